@@ -4,6 +4,9 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+from docutils.nodes import SkipNode, math_block
+from latex2mathml.converter import convert
+
 project = html_title = "hoplab"
 extensions = ["myst_nb"]
 root_doc = "README"
@@ -22,6 +25,7 @@ myst_heading_anchors = 3
 suppress_warnings = ["myst.header"]  # in the solutions, exercises keep the heading level of their lesson
 
 html_theme = "furo"
+html_math_renderer = "mathml"
 html_static_path = ["site.css"]
 html_css_files = ["site.css"]
 html_copy_source = html_show_copyright = False
@@ -53,6 +57,13 @@ def add_index(app: Any, error: Exception | None) -> None:
         shutil.copyfile(app.outdir / f"{root_doc}.html", app.outdir / "index.html")
 
 
+def write_formula(writer: Any, node: Any) -> None:
+    """As MathML, which a browser typesets by itself, so that the site needs no network."""
+    writer.body.append(convert(node.astext(), display="block" if isinstance(node, math_block) else "inline"))
+    raise SkipNode
+
+
 def setup(app: Any) -> None:
+    app.add_html_math_renderer("mathml", (write_formula, None), (write_formula, None))
     app.connect("source-read", add_contents)
     app.connect("build-finished", add_index)

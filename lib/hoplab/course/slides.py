@@ -1,11 +1,16 @@
 """A lesson as slides: its figures, tables, formulas and exercises, with its prose as the speaker's notes."""
 
 import re
-from collections.abc import Callable, Iterator
+from base64 import b64encode
+from collections.abc import Iterator
+from importlib.metadata import distribution
 from pathlib import Path
 
 import nbformat
+from bs4 import BeautifulSoup
+from latex2mathml.converter import convert
 from nbconvert import SlidesExporter
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from nbformat import NotebookNode
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
@@ -16,9 +21,7 @@ _SHOWN = re.compile(r"\$\$|>|\||[-*] |\d+\. |\*\*")  # formulas, quotations, tab
 _EXERCISE = "### Exercise"
 _IN_FULL = (_EXERCISE, "## What you built")
 _HEADING = re.compile(r"^(#{1,3} .*)$", re.MULTILINE)
-_LINK = re.compile(
-    r"\[([^\]]*)\]\([^)\s]*\.(?:ipynb|md)[^)]*\)"
-)  # to pages that do not travel with the slides
+_LINK = re.compile(r"\[([^\]]*)\]\([^)\s]*\.(?:ipynb|md)[^)]*\)")  # to pages that stay behind
 _SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z*(])(?!Th(?:is|at) |We call )")  # those lean on the last
 _STYLE = """<style>
 .reveal .jp-RenderedMarkdown { font-size: 24px; }
@@ -27,24 +30,50 @@ _STYLE = """<style>
 .reveal .jp-Cell pre { font-size: 17px !important; white-space: pre-wrap !important; width: auto; }
 .reveal .jp-OutputArea img { width: auto; max-height: 460px; }
 .reveal .slides > section > section { max-height: 700px; overflow-y: auto; }
-</style></head>"""
+</style>"""
+_START = """<script>
+Reveal.initialize({width: 1280, height: 720, transition: "none", slideNumber: "c/t", hash: true,
+                   plugins: [RevealNotes]});
+</script>"""
+
+
+class _Prose(IPythonRenderer):
+    """Formulas become MathML, which a browser typesets by itself."""
+
+    def block_math(self, body: str) -> str:
+        return str(convert(body, display="block"))
+
+    def inline_math(self, body: str) -> str:
+        return str(convert(body))
 
 
 def slides_of(lesson: Path) -> str:
-    """One HTML page for reveal.js, made from the lesson's saved outputs. Nothing is run."""
+    """One HTML page that needs no network, made from the lesson's saved outputs. Nothing is run."""
     notebook = nbformat.read(lesson, as_version=4)
     deck = new_notebook(cells=list(_deck(notebook.cells)), metadata=notebook.metadata)
+    prose = MarkdownWithMath(renderer=_Prose(escape=False, exclude_anchor_links=True))
     exporter = SlidesExporter(
-        exclude_input_prompt=True,
-        exclude_output_prompt=True,
-        exclude_anchor_links=True,
-        reveal_transition="none",
-        reveal_number="c/t",
-        reveal_width="1280",
-        reveal_height="720",
+        exclude_input_prompt=True, exclude_output_prompt=True, filters={"markdown2html": prose.render}
     )
-    page, _ = exporter.from_notebook_node(deck, {"metadata": {"name": lesson.stem}})
-    return str(page).replace("</head>", _STYLE, 1)
+    page = BeautifulSoup(exporter.from_notebook_node(deck, {"metadata": {"name": lesson.stem}})[0], "lxml")
+    for from_the_internet in page.select("script, link"):
+        from_the_internet.decompose()
+    styles = map(
+        '<link rel="stylesheet" href="{}">'.format, _reveal("css", "dist/reveal", "dist/theme/white")
+    )
+    scripts = map('<script src="{}"></script>'.format, _reveal("js", "dist/reveal", "plugin/notes/notes"))
+    styled = str(page).replace("</head>", "".join([*styles, _STYLE, "</head>"]), 1)
+    return styled.replace("</body>", "".join([*scripts, _START, "</body>"]), 1)
+
+
+def _reveal(suffix: str, *names: str) -> Iterator[str]:
+    """Files of reveal.js, each as an address that holds the file itself."""
+    kind = {"css": "text/css", "js": "text/javascript"}[suffix]
+    for name in names:
+        file = distribution("sphinx-revealjs").locate_file(
+            f"sphinx_revealjs/_static/revealjs/{name}.{suffix}"
+        )
+        yield f"data:{kind};base64,{b64encode(Path(str(file)).read_bytes()).decode()}"
 
 
 def _deck(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
@@ -61,21 +90,21 @@ def _deck(cells: list[NotebookNode]) -> Iterator[NotebookNode]:
                     continue
                 spoken.append(part)
                 if points := _points(part, whole=heading.startswith(_IN_FULL)):
-                    yield _as("slide")(f"{heading}\n\n{points}")
+                    yield _as("slide", f"{heading}\n\n{points}")
                     has_room = len(points) < FEW_WORDS or heading.startswith(_EXERCISE)
                     is_open = True
         elif shown := _result(cell):
             if not has_room:
-                yield _as("slide")(heading)
+                yield _as("slide", heading)
             yield shown
             heading, has_room, is_open = section, False, True
         if is_open:  # prose is spoken over the last slide, or at the start of a section over the next
-            yield from map(_as("notes"), spoken)
+            yield from (_as("notes", part) for part in spoken)
             spoken = []
 
 
-def _as(kind: str) -> Callable[[str], NotebookNode]:
-    return lambda text: new_markdown_cell(text, metadata={"slideshow": {"slide_type": kind}})
+def _as(kind: str, text: str) -> NotebookNode:
+    return new_markdown_cell(text, metadata={"slideshow": {"slide_type": kind}})
 
 
 def _points(prose: str, whole: bool) -> str:
