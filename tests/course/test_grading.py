@@ -1,23 +1,24 @@
-import contextlib
 import csv
 import io
 import json
 import runpy
-import time
 from pathlib import Path
 
 import nbformat
-import psutil
 import pytest
 
 import hoplab
 from hoplab.cli import main
 from hoplab.course import assignment, bakeoff, grading
 from hoplab.course.assignment import Assignment
+from hoplab.course.supervision import Limits
 
 SEED = 581920473365
-MODEL = Path(__file__).with_name("model_answer.py")
-SOLVED = runpy.run_path(str(MODEL))
+REFERENCES = Path(__file__).with_name("references.py")
+SOLVED = runpy.run_path(str(REFERENCES))
+RETRIEVER = (
+    "import hoplab\ndef my_retriever(index, question, k): return hoplab.retrieve(index, question, {!r}, k)"
+)
 SEARCH = "import numpy as np\ndef my_search(vectors, query, k): return np.argsort(-vectors @ query)[:k]"
 RECALL = "def my_recall(ranking, gold, k): return sum(row in ranking[:k] for row in gold) / len(gold)"
 
@@ -37,12 +38,14 @@ def key():
 
 @pytest.fixture(scope="module")
 def graded(tmp_path_factory, key):
-    """The handout with the model answer and two puzzles solved, a damaged file, and a hidden one."""
+    """The handout with two puzzles and all else solved, a borrowed retriever, and files that are no use."""
     folder = tmp_path_factory.mktemp("class")
     (folder / "in" / "zoë").mkdir(parents=True)
     notebook = key.notebook("static")
     right = {q.text: q.answers[-1].upper() for q in key.puzzles[:2]} | {key.puzzles[2].text: "Atlantis"}
-    notebook.cells += map(nbformat.v4.new_code_cell, [MODEL.read_text(), f"my_answers.update({right!r})"])
+    cells = [REFERENCES.read_text(), RETRIEVER.format("bm25"), f"my_answers.update({right!r})"]
+    notebook.cells += map(nbformat.v4.new_code_cell, cells)
+    (folder / "in" / "borrower.py").write_text(RETRIEVER.format("chain"))
     nbformat.write(notebook, folder / "in" / "zoë" / "assignment.ipynb")
     (folder / "in" / "=1+1.ipynb").write_text('{"cells": [')
     (folder / "in" / "._resource-fork.ipynb").write_bytes(b"\0")
@@ -52,27 +55,41 @@ def graded(tmp_path_factory, key):
 
 def test_each_part_gets_its_points_and_a_damaged_file_none(graded):
     marks = sheet((graded / "marks.csv").read_bytes())
-    assert list(marks) == ["'=1+1.ipynb", "zoë/assignment.ipynb"]
-    damaged, solved = marks.values()
+    assert list(marks) == ["'=1+1.ipynb", "borrower.py", "zoë/assignment.ipynb"]
+    damaged, _, solved = marks.values()
     assert (damaged["total"], damaged["notes"]) == ("0.0", "the file cannot be read")
     assert [float(solved[part]) for part in ("answers", "bridges", "fuse", "sign_test")] == [6, 15, 15, 10]
     assert solved["notes"] == ""
     assert float(solved["total"]) == pytest.approx(46 + float(solved["retriever"]))
 
 
+def test_calling_the_kits_own_method_earns_nothing(graded):
+    borrower = sheet((graded / "marks.csv").read_bytes())["borrower.py"]
+    assert borrower["total"] == "0.0" and "calls the kit's chain" in borrower["notes"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("name", ["a.PY", "a (1).ipynb", "a.ipynb.json", "a.ipynb.txt"])
+def test_an_oddly_saved_file_is_read(tmp_path, name, encoding):
+    code = "x = 1  # café"
+    notebook = json.dumps({"cells": [{"cell_type": "code", "source": [code]}]}, ensure_ascii=False)
+    (tmp_path / name).write_text(code if name == "a.PY" else notebook, encoding)
+    assert grading.is_code(name) and grading.code_cells(tmp_path / name)[0][:-1] == code[:-1]
+
+
 def test_the_leaderboard_and_the_mark_agree_with_evaluate(graded, key):
     data = hoplab.Dataset("hidden", key.world.passages, key.hidden)
-    methods = {"dense": "dense", "zoë/assignment.ipynb": SOLVED["my_retriever"]}
+    methods = {"dense": "dense", "zoë/assignment.ipynb": "bm25"}
     report = hoplab.evaluate(data, methods, profile="static", retrieval_only=True)
     lines = (graded / "leaderboard.md").read_text(encoding="utf-8").splitlines()
     rows = {cells[1].strip(): cells[3].strip() for line in lines[2:-2] if (cells := line.split("|"))}
-    assert set(rows) == {*bakeoff.KIT, "zoë/assignment.ipynb"}
+    assert set(rows) == {*bakeoff.KIT, "borrower.py", "zoë/assignment.ipynb"}
     assert list(rows.values()) == sorted(rows.values(), reverse=True)
     for name in methods:
         assert rows[name] == "{:.1f} ({:.1f} to {:.1f})".format(*report.interval(name, "recall@5"))
     gain = report.difference("zoë/assignment.ipynb", "dense", "recall@5").mean
     mark = float(sheet((graded / "marks.csv").read_bytes())["zoë/assignment.ipynb"]["retriever"])
-    assert gain > 5 and mark == pytest.approx(min(25, 25 * gain / 15), abs=0.06)
+    assert 0 < gain < 15 and mark == pytest.approx(25 * gain / 15, abs=0.06)
 
 
 @pytest.mark.parametrize(
@@ -82,6 +99,7 @@ def test_the_leaderboard_and_the_mark_agree_with_evaluate(graded, key):
         (["--seed", 7], "twelve digits"),
         (["--seed", SEED, "--lesson", "99"], "no lesson"),
         (["--seed", SEED, "--seconds", 0], "time limit"),
+        (["--seed", SEED, "--memory", "nan"], "gigabytes"),
     ],
 )
 def test_a_mistake_stops_grading_before_any_mark(graded, tmp_path, capsys, options, message):
@@ -98,7 +116,7 @@ def test_a_broken_cell_costs_only_itself(monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "sk-not-a-real-key")
     monkeypatch.setattr(grading, "STEPS", 200)  # three seconds for a cell, and ample time in all
     cells = [
-        "import os; assert 'OPENAI_API_KEY' not in os.environ; os.chdir('..')",
+        "import os; assert 'OPENAI_API_KEY' not in os.environ; open('results.jsonl', 'w').write('{}'); os.chdir('..')",
         "def (",
         "input()",
         "raise SystemExit",
@@ -107,7 +125,7 @@ def test_a_broken_cell_costs_only_itself(monkeypatch):
         SEARCH,
         "def my_recall(ranking, gold, k):\n    while True: pass",
     ]
-    results = grading.run(cells, {"lesson": "01", "seed": 1}, 600)
+    results = grading.run(cells, {"lesson": "01", "seed": 1}, Limits(600, 3))
     assert results["passed"] == ["search"] and results["finished"]
     assert [note.partition(":")[0] for note in results["note"]] == [
         "code cell 2 raised SyntaxError",
@@ -119,34 +137,19 @@ def test_a_broken_cell_costs_only_itself(monkeypatch):
     ]
 
 
-def test_a_crash_keeps_the_marks_earned_before_it(tmp_path):
-    (tmp_path / "a.py").write_text(f"import os\n{SEARCH}\n{RECALL}\ndef my_f1(*_): os._exit(3)")
+def test_a_crash_costs_its_cell_or_else_the_checks_still_to_come(tmp_path, capsys):
+    cells = [SEARCH, "import os; os._exit(4)", f"import os\n{RECALL}\ndef my_f1(*_): os._exit(3)"]
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)))
+    nbformat.write(notebook, tmp_path / "a.ipynb")
+    (tmp_path / "b.zip").touch()
     assert teach("grade", tmp_path, "--seed", 5, "--lesson", "01", "--out", tmp_path) == 0
-    row = sheet((tmp_path / "marks.csv").read_bytes())["a.py"]
+    assert "no notebook or Python file: b.zip" in capsys.readouterr().out
+    (row,) = sheet((tmp_path / "marks.csv").read_bytes()).values()
     assert [row[name] for name in ("search", "recall", "f1", "total")] == ["1.0", "1.0", "0.0", "2.0"]
-    assert "exit status 3" in row["notes"]
-
-
-def test_at_the_limit_the_process_is_ended_with_its_children(tmp_path, monkeypatch):
-    """A stand-in for the worker starts a child and sleeps, and the limit falls once both are there."""
-    (tmp_path / "stuck.py").write_text(
-        "import subprocess, sys, time\n"
-        "subprocess.Popen([sys.executable, '-c', 'import time; time.sleep(100)'])\n"
-        "time.sleep(100)"
+    in_cell, in_check = row["notes"].split(" | ")
+    assert (
+        in_cell.startswith("code cell 2") and in_cell.endswith("status 4") and in_check.endswith("status 3")
     )
-    monkeypatch.setattr(grading.worker, "__name__", "stuck")
-    family, wait = [], psutil.Popen.wait
-
-    def wait_for_both(process, seconds=None):
-        while not family:
-            family.extend([process, *children] if (children := process.children()) else [])
-        return wait(process, seconds)
-
-    monkeypatch.setattr(psutil.Popen, "wait", wait_for_both)
-    assert grading._supervise(tmp_path, 0.01) == "stopped at the limit of 0.01 seconds"
-    for member in family:
-        with contextlib.suppress(psutil.NoSuchProcess):
-            assert any(member.status() == psutil.STATUS_ZOMBIE or time.sleep(0.1) for _ in range(300))
 
 
 def test_no_name_or_note_becomes_a_formula_or_a_new_row():
@@ -156,7 +159,7 @@ def test_no_name_or_note_becomes_a_formula_or_a_new_row():
 
 
 @pytest.mark.parametrize("exercise", assignment.EXERCISES, ids=lambda exercise: exercise.name)
-def test_the_model_answer_passes_under_any_seed_and_a_constant_does_not(exercise):
+def test_the_reference_passes_under_any_seed_and_a_constant_does_not(exercise):
     for seed in range(30):
         verdict = exercise.judge(SOLVED[f"my_{exercise.name}"], seed)
         assert verdict.state == "passed", verdict.message
@@ -173,12 +176,12 @@ def test_the_model_answer_passes_under_any_seed_and_a_constant_does_not(exercise
         ("fuse", "(-scores[row], row)", "-scores[row]"),
         ("fuse", "(c + rank)", "(60 + rank)"),
         ("sign_test", " if a != b", ""),
-        ("sign_test", "min(1.0, 2 *", "min(1.0, 1 *"),
+        ("sign_test", ".pvalue", ".pvalue / 2"),
     ],
 )
 def test_a_likely_slip_is_caught(name, right, slip):
     names = {}
-    exec(MODEL.read_text().replace(right, slip), names)
+    exec(REFERENCES.read_text().replace(right, slip), names)
     assert getattr(assignment, name).judge(names[f"my_{name}"]).state == "wrong"
 
 

@@ -91,6 +91,7 @@ def _teaching_commands(teach: ArgumentParser) -> None:
     grade.add_argument("--out", type=Path, required=True, metavar="DIR")
     grade.add_argument("--lesson", metavar="NN", help="mark this lesson's exercises, not the assignment")
     grade.add_argument("--seconds", type=float, default=300, help="for each notebook (default: 300)")
+    grade.add_argument("--memory", type=float, default=3, metavar="GB", help="likewise (default: 3)")
     for sub in (handout, grade):
         sub.add_argument("--seed", type=int, required=True, help="your secret number, of 12 digits or more")
         sub.add_argument("--profile", choices=("laptop", "static"), default="laptop", help="default: laptop")

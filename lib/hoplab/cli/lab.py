@@ -32,7 +32,7 @@ def lab(options: Namespace) -> None:
     from jupyterlab.labapp import LabApp
 
     folder = course_folder(options.folder).resolve()
-    first = min((folder / "notebooks").glob("[0-9][0-9]_*.ipynb")).name
+    first = lessons(folder)[0].name
     arguments = [f"--ServerApp.root_dir={folder}", f"--LabApp.default_url=/lab/tree/notebooks/{first}"]
     arguments += ["--no-browser"] * options.no_browser
     arguments += [f"--port={options.port}"] * (options.port is not None)

@@ -44,22 +44,28 @@ def grade(options: Namespace) -> None:
 
     from hoplab.course import bakeoff, grading
     from hoplab.course.assignment import Assignment
+    from hoplab.course.supervision import Limits
     from hoplab.index.core import Index
 
     if not 0 < options.seconds < 1e6:
         raise HoplabError(f"--seconds is a notebook's time limit, such as 300, not {options.seconds:g}.")
-    files, sheet = grading.handed_in(options.folder), options.out / "marks.csv"
+    if not options.memory > 0:
+        raise HoplabError(f"--memory is a notebook's limit in gigabytes, such as 3, not {options.memory:g}.")
+    limits, sheet = Limits(options.seconds, options.memory), options.out / "marks.csv"
+    everything = grading.handed_in(options.folder)
+    if not (files := {name: path for name, path in everything.items() if grading.is_code(name)}):
+        raise HoplabError(f"{options.folder} is not a folder of .ipynb or .py files.")
     if sheet.exists():
         raise HoplabError(f"{sheet} is there already, and may hold your own marks. Name another --out.")
     options.out.mkdir(parents=True, exist_ok=True)
+    for name in sorted(everything.keys() - files.keys()):
+        print(for_terminal(f"Not graded, since it is no notebook or Python file: {name}"))
     if options.lesson:
-        _write(
-            sheet, grading.to_csv(grading.grade_lesson(files, options.lesson, options.seed, options.seconds))
-        )
+        _write(sheet, grading.to_csv(grading.grade_lesson(files, options.lesson, options.seed, limits)))
         return
     assignment = Assignment.of(options.seed)
     index = Index.unbuilt(assignment.world.passages, options.profile)
-    marks = grading.grade_assignment(files, assignment, index, options.seconds)
+    marks = grading.grade_assignment(files, assignment, index, limits)
     _write(sheet, grading.to_csv(marks))
     board = bakeoff.leaderboard(index, assignment.hidden, {m.file: m.recalls for m in marks if m.recalls})
     about = (

@@ -3,11 +3,10 @@
 import csv
 import io
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
+import time
 from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -15,10 +14,10 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import psutil
 
 from hoplab.course import bakeoff, worker
 from hoplab.course.assignment import FULL_GAIN, POINTS, Assignment
+from hoplab.course.supervision import Limits, supervise
 from hoplab.errors import HoplabError
 from hoplab.evaluation.metrics import exact_match
 from hoplab.files import fingerprint
@@ -29,7 +28,6 @@ from hoplab.teaching.lessons import numbers
 
 STEPS = 5  # one cell or check may take this share of a notebook's time, so that an endless loop costs no more
 SKIP = "not-graded"  # the tag of a cell that is slow and only shows something
-_SECRET = re.compile("(^|_)(KEY|TOKEN|SECRET|PASSWORD)(_|$)", re.IGNORECASE)
 _WORLD = re.compile(r"\bworld-[0-9a-f]{8}\b")
 
 Results = dict[str, list[Any]]
@@ -44,22 +42,20 @@ class Marks:
 
 
 def handed_in(folder: Path) -> dict[str, Path]:
-    """Notebooks and Python files by their paths within the folder, which may hold a folder for each student."""
+    """The files by their paths within the folder, which may hold a folder for each student."""
     paths = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    found = {
-        name.as_posix(): path
-        for name, path in paths.items()
-        if name.suffix.lower() in (".ipynb", ".py") and not any(part[0] == "." for part in name.parts)
-    }
-    if not found:
-        raise HoplabError(f"{folder} is not a folder of .ipynb or .py files.")
-    return found
+    return {name.as_posix(): path for name, path in paths.items() if "/." not in f"/{name.as_posix()}"}
+
+
+def is_code(name: str) -> bool:
+    return name.lower().endswith((".py", ".ipynb", ".ipynb.json", ".ipynb.txt"))  # as browsers save them
 
 
 def code_cells(path: Path) -> list[str] | None:
     """A notebook's code, a Python file as one cell, or None if the file is neither."""
     try:
-        text = path.read_text(encoding="utf-8-sig")
+        content = path.read_bytes()
+        text = content.decode(json.detect_encoding(content), errors="replace")  # Windows may save UTF-16
         if path.suffix.lower() == ".py":
             return [text]
         cells = [cell for cell in json.loads(text)["cells"] if cell["cell_type"] == "code"]
@@ -68,22 +64,20 @@ def code_cells(path: Path) -> list[str] | None:
         return None
 
 
-def grade_lesson(files: dict[str, Path], lesson: str, seed: int, seconds: float) -> list[Marks]:
+def grade_lesson(files: dict[str, Path], lesson: str, seed: int, limits: Limits) -> list[Marks]:
     """One point for each of the lesson's coding exercises."""
     if lesson not in numbers():
         raise HoplabError(f"There is no lesson {lesson!r}. Choose from: {', '.join(numbers())}.")
-    marks = []
+    job, marks = {"lesson": lesson, "seed": int(fingerprint(seed, lesson), 16)}, []
     for name, path in progress("Grading", files.items()):
-        results = run(
-            code_cells(path), {"lesson": lesson, "seed": int(fingerprint(seed, lesson), 16)}, seconds
-        )
+        results = run(code_cells(path), job, limits)
         points = {e.name: float(e.name in results["passed"]) for e in worker.exercises(lesson)}
         marks.append(Marks(name, points, results["note"]))
     return marks
 
 
 def grade_assignment(
-    files: dict[str, Path], assignment: Assignment, index: Index, seconds: float
+    files: dict[str, Path], assignment: Assignment, index: Index, limits: Limits
 ) -> list[Marks]:
     code = {name: code_cells(path) for name, path in files.items()}
     worlds = {name: set(_WORLD.findall("\n".join(cells or []))) for name, cells in code.items()}
@@ -92,17 +86,18 @@ def grade_assignment(
             f"These notebooks were written for {min(named)}, and this seed gives {assignment.name}. "
             "Use the seed of the handout."
         )
+    questions = [question.text for question in assignment.hidden]
     job = {
         "lesson": None,
         "world": assignment.name,
         "profile": index.profile.name,
-        "questions": [question.text for question in assignment.hidden],
-        "seed": int(fingerprint([question.text for question in assignment.hidden]), 16),
+        "questions": questions,
+        "seed": int(fingerprint(questions), 16),
     }
     baseline = float(np.mean(bakeoff.recalls(index, assignment.hidden, bakeoff.BASELINE)))
     marks = []
     for name, cells in progress("Grading", code.items()):
-        results = run(cells, job, seconds, assignment)
+        results = run(cells, job, limits, assignment)
         if worlds[name] and assignment.name not in worlds[name]:
             results["note"].insert(0, "written for another seed's world")
         marks.append(_mark(name, results, assignment, baseline))
@@ -112,54 +107,47 @@ def grade_assignment(
 def _mark(name: str, results: Results, assignment: Assignment, baseline: float) -> Marks:
     answers = results["answers"][0] if results["answers"] else {}
     recalls = bakeoff.recalls_of(results["ranking"], assignment.hidden)
+    gain = 0 if results["borrowed"] else 100 * (np.mean(recalls) - baseline)
     shares = {task: float(task in results["passed"]) for task in POINTS} | {
         "answers": np.mean([exact_match(answers.get(q.text, ""), q.answers) for q in assignment.puzzles]),
-        "retriever": np.clip(100 * (np.mean(recalls) - baseline) / FULL_GAIN, 0, 1),
+        "retriever": np.clip(gain / FULL_GAIN, 0, 1),
     }
     points = {task: round(float(POINTS[task] * share), 1) for task, share in shares.items()}
     return Marks(name, points, results["note"], recalls if any(results["ranking"]) else [])
 
 
 def run(
-    cells: list[str] | None, job: dict[str, Any], seconds: float, assignment: Assignment | None = None
+    cells: list[str] | None, job: dict[str, Any], limits: Limits, assignment: Assignment | None = None
 ) -> Results:
-    """What the worker reports of these cells, by kind. It runs in a new folder, without the grader's keys."""
-    results: Results = defaultdict(list)
+    """What the worker reports of these cells. A cell that ends its process is left out of another try."""
     if cells is None:
-        results["note"].append("the file cannot be read")
-        return results
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-        folder = Path(scratch)
-        if assignment:
-            assignment.save_public_part(folder)
-        (folder / worker.JOB.name).write_text(json.dumps(job | {"cells": cells, "seconds": seconds / STEPS}))
-        ending = _supervise(folder, seconds)
-        with suppress(OSError, ValueError, TypeError), (folder / worker.RESULTS.name).open("rb") as lines:
-            for kind, value in map(json.loads, lines):  # the last line may be cut short
-                results[kind].append(value)
-    if not results["finished"]:
-        results["note"].insert(0, ending)
+        return defaultdict(list, note=["the file cannot be read"])
+    cells, notes, start = list(cells), [], time.monotonic()
+    while True:
+        with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
+            folder = Path(scratch)
+            if assignment:
+                assignment.save_public_part(folder)
+            whole_job = job | {"cells": cells, "seconds": limits.seconds / STEPS}
+            (folder / worker.JOB.name).write_text(json.dumps(whole_job))
+            command = [sys.executable, "-m", worker.__name__]
+            ending = supervise(command, folder, limits, spent=time.monotonic() - start)
+            results = _reported(folder)
+        number = results["cell"][-1] if results["cell"] else None
+        if not results["finished"]:
+            notes.append(f"code cell {number}: {ending}" if number else ending)
+        if not number or time.monotonic() - start >= limits.seconds:
+            results["note"][:0] = notes
+            return results
+        cells[number - 1] = ""
+
+
+def _reported(folder: Path) -> Results:
+    results: Results = defaultdict(list)
+    with suppress(OSError, ValueError, TypeError), (folder / worker.RESULTS.name).open("rb") as lines:
+        for kind, value in map(json.loads, lines):  # the last line may be cut short
+            results[kind].append(value)
     return results
-
-
-def _supervise(folder: Path, seconds: float) -> str:
-    """Run the worker to its end or to the limit, and say what it would mean if it had not finished."""
-    settings = {name: value for name, value in os.environ.items() if not _SECRET.search(name)}
-    for name in {"HOPLAB_CACHE", "HOPLAB_DATA"} & {name for name in settings if settings[name]}:
-        settings[name] = str(Path(settings[name]).expanduser().resolve())
-    settings |= {"MPLBACKEND": "agg", "HOPLAB_STRICT": "0", "IPYTHONDIR": str(folder), "PYTHONUTF8": "1"}
-    unheard = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-    process = psutil.Popen([sys.executable, "-m", worker.__name__], cwd=folder, env=settings, **unheard)
-    try:
-        return f"its process ended early, with exit status {process.wait(seconds)}"
-    except psutil.TimeoutExpired:
-        return f"stopped at the limit of {seconds:g} seconds"
-    finally:
-        with suppress(psutil.NoSuchProcess):
-            for member in [process, *process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    member.kill()
-            process.wait()
 
 
 def to_csv(marks: list[Marks]) -> bytes:

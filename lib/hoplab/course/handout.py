@@ -13,8 +13,9 @@ _POINTER_TO_SOLUTIONS = re.compile(r"\s*Worked\s+answers:\s+\[[^\]]*\]\(solution
 _LINK_TO_SOLUTIONS = re.compile(r"\[([^\]]*)\]\(solutions/[^)]*\)")
 
 
-def lessons() -> list[Path]:
-    return sorted(bundled("notebooks").glob("[0-9][0-9]_*.ipynb"))
+def lessons(folder: Path | None = None) -> list[Path]:
+    """Those in a copy of the course, or else our own."""
+    return sorted(((folder or bundled("")) / "notebooks").glob("[0-9][0-9]_*.ipynb"))
 
 
 def copy_course(folder: Path) -> None:

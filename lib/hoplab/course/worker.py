@@ -1,15 +1,19 @@
 """Runs one handed-in notebook, in a process of its own: `python -m hoplab.course.worker`.
 
-It reads job.json in its working folder, and appends each result to results.jsonl as it comes, so that a crash
+It reads its job from its working folder, and appends each result to a file there as it comes, so that a crash
 or a time-out loses only what was still to come. It is told neither the world's seed nor any gold label.
 """
 
 import json
+import os
+import re
 import signal
+import sys
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from types import FrameType
 from typing import Any
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -17,10 +21,13 @@ from traitlets.config import Config
 
 from hoplab.api import retrieve
 from hoplab.course import assignment, bakeoff
+from hoplab.index.core import Index
 from hoplab.teaching.exercises import Exercise
 from hoplab.teaching.lessons import exercises_of
 
-JOB, RESULTS = Path("job.json").resolve(), Path("results.jsonl").resolve()  # a notebook may change folder
+# A notebook may change folder, and write files with the obvious names.
+JOB, RESULTS = Path(".grader-job.json").resolve(), Path(".grader-results.jsonl").resolve()
+_BARRED = re.compile(r"hoplab\.methods\.(matrag|hiq|chain|baselines)\b")  # by the bake-off's rules
 
 
 def exercises(lesson: str | None) -> list[Exercise]:
@@ -56,6 +63,24 @@ def step(name: str, seconds: float) -> Iterator[None]:
         timer.cancel()
 
 
+def bake(index: Index, questions: list[str], retriever: Callable[..., Any], seconds: float) -> None:
+    """Report a ranking for each question. The first is watched for calls to the kit's own methods."""
+
+    def watch(frame: FrameType, _event: str, _argument: Any) -> None:
+        if barred := _BARRED.match(str(frame.f_globals.get("__name__"))):
+            sys.settrace(None)
+            report("borrowed", True)
+            report("note", f"my_retriever calls the kit's {barred[1]}, so it earns no points")
+
+    sys.settrace(watch)
+    for question in questions:
+        found = []
+        with step("my_retriever", seconds):
+            found = retrieve(index, question, retriever, bakeoff.K).passages
+        sys.settrace(None)
+        report("ranking", [passage.id for passage in found])
+
+
 def main() -> None:
     job = json.loads(JOB.read_bytes())
     signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
@@ -65,8 +90,10 @@ def main() -> None:
     names, seconds = shell.user_ns, job["seconds"]
     lab = None if job["lesson"] else assignment.start(job["world"], job["profile"])
     for number, cell in enumerate(job["cells"], 1):
+        report("cell", number)
         with step(f"code cell {number}", seconds):
             shell.run_cell(cell).raise_error()
+    report("cell", None)
     for exercise in exercises(job["lesson"]):
         with step(f"my_{exercise.name}", seconds):
             verdict = exercise.judge(names[f"my_{exercise.name}"], job["seed"])
@@ -78,12 +105,12 @@ def main() -> None:
     if lab:
         with step("my_answers", seconds):
             report("answers", {str(asked): str(answer) for asked, answer in names["my_answers"].items()})
-        for question in job["questions"] if "my_retriever" in names else []:
-            found = []
-            with step("my_retriever", seconds):
-                found = retrieve(lab.index, question, names["my_retriever"], bakeoff.K).passages
-            report("ranking", [passage.id for passage in found])
+        if "my_retriever" in names:
+            bake(lab.index, job["questions"], names["my_retriever"], seconds)
+        else:
+            report("note", "my_retriever is not defined")
     report("finished", True)
+    os._exit(0)  # without waiting for any thread or process that the notebook left running
 
 
 if __name__ == "__main__":
