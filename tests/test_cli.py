@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 
@@ -76,6 +77,17 @@ def test_importing_hoplab_loads_no_heavy_library():
     code = "import sys, hoplab; hoplab.ask, hoplab.Index, hoplab.evaluate; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert not loaded & {"torch", "transformers", "faiss", "pandas", "matplotlib", "sklearn", "datasets"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux's wheels use GNU OpenMP")
+@pytest.mark.parametrize(
+    ("own", "spins"), [({}, 1000), ({"GOMP_SPINCOUNT": "5"}, 5), ({"OMP_WAIT_POLICY": "passive"}, 0)]
+)
+def test_the_readers_threads_spin_briefly_unless_the_user_says_otherwise(own, spins):
+    others = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    command = [sys.executable, "-c", "import hoplab, ctranslate2"]
+    done = subprocess.run(command, env=others | own | {"OMP_DISPLAY_ENV": "verbose"}, capture_output=True)
+    assert f"GOMP_SPINCOUNT = '{spins}'" in done.stderr.decode()
 
 
 def test_a_slice_of_a_real_benchmark_scores_as_the_docs_say(capsys, benchmarks, tmp_path):

@@ -6,10 +6,16 @@ hoplab.ask(index, "Who ...?").text
 hoplab.evaluate("teaching", methods=["dense", "matrag"])
 """
 
+import os
 from importlib import import_module
 from typing import Any
 
 __version__ = "0.1.0"
+
+# GNU OpenMP's threads spin while they wait for each other, 300,000 times by default. On a busy machine that
+# keeps the awaited thread off its core, and the reader crawls. OpenMP looks here once, when it is loaded.
+if "OMP_WAIT_POLICY" not in os.environ:
+    os.environ.setdefault("GOMP_SPINCOUNT", "1000")
 
 _HOMES = {
     "api": ["ask", "retrieve"],
