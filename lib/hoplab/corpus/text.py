@@ -54,3 +54,8 @@ def terms(text: str) -> list[str]:
 def normalise_name(name: str) -> str:
     """One spelling for a name: "The Île-de-Bréhat" becomes "ile de brehat"."""
     return " ".join(words(name)).removeprefix("the ")
+
+
+def well_formed(text: str) -> str:
+    """The text without lone surrogates, which broken PDFs leave behind and tokenizers refuse."""
+    return text.encode("utf-8", "replace").decode()

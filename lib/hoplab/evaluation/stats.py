@@ -11,6 +11,11 @@ class Interval(NamedTuple):
     low: float
     high: float
 
+    def as_text(self, signed: bool = False) -> str:
+        """As tables show it: "57.6 (45.2 to 70.0)", or for a gain "+8.8 (+4.3 to +13.5)"."""
+        mean, low, high = (f"{value:+.1f}" if signed else f"{value:.1f}" for value in self)
+        return f"{mean} ({low} to {high})"
+
 
 def interval(scores: ArrayLike, resamples: int = 10_000, seed: int = 0) -> Interval:
     """The mean of the questions' scores, and the middle 95% of the means of resamples. NaN is left out."""

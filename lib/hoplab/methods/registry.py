@@ -10,7 +10,7 @@ from hoplab.corpus.trace import Hit, Hop, Retrieval, Trace
 from hoplab.corpus.types import Passage
 from hoplab.errors import HoplabError
 from hoplab.index.core import Index
-from hoplab.methods.base import Answerer
+from hoplab.methods.base import Answerer, Retriever
 from hoplab.models.profiles import Profile
 
 METHODS = {
@@ -60,6 +60,16 @@ def resolve(method: Any) -> Any:
     )
 
 
+def resolve_retriever(method: Any) -> Retriever:
+    """As `resolve`, for a method that Hi-Q or an iterative planner is to search with."""
+    if not callable(chosen := resolve(method)):
+        raise HoplabError(
+            "Hi-Q and the iterative planners need a retriever, such as dense or chain, "
+            f"and {label(method)} is a method that answers."
+        )
+    return chosen
+
+
 def is_ours(method: Any) -> bool:
     return is_dataclass(method) and type(method).__module__.startswith("hoplab.")
 
@@ -82,6 +92,11 @@ def table_label(name: str, method: Any, profile: Profile) -> str:
     chosen = resolve(method)
     stand_in = chosen.stand_in(profile) if hasattr(chosen, "stand_in") else ""
     return f"{name} ({stand_in})" if stand_in else name
+
+
+def name_in(row_label: str) -> str:
+    """The name that `table_label` was given."""
+    return row_label.partition(" (")[0]
 
 
 def _short(value: Any) -> str:

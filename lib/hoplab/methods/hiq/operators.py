@@ -14,9 +14,9 @@ class Finding:
     """A question that was asked, the passages retrieved for it, and the best answer so far."""
 
     question: str
-    hits: tuple[Hit, ...]
-    guess: str  # empty if there is not even a guess
-    answered: bool  # whether the guess is believed
+    hits: tuple[Hit, ...] = ()
+    guess: str = ""  # empty if there is not even a guess
+    answered: bool = False  # whether the guess is believed
     doubt: float = 0.0  # the estimated probability that the passages do not answer the question
 
 
