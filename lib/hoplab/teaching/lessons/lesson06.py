@@ -13,10 +13,11 @@ from hoplab.corpus.benchmarks import TITLES
 from hoplab.corpus.trace import Hop
 from hoplab.corpus.types import Question
 from hoplab.evaluation.published import published
-from hoplab.evaluation.report import Report, benchmark_reports
+from hoplab.evaluation.report import Report
 from hoplab.index.flat import top
 from hoplab.methods.matrag import PAPER, steps
 from hoplab.methods.matrag.method import overlaps
+from hoplab.progress import progress
 from hoplab.teaching.drawing import arrow, canvas, label, pipeline
 from hoplab.teaching.exercises import Attempt, exercise, expect
 from hoplab.teaching.figures import lines, picture, plot
@@ -28,6 +29,7 @@ from hoplab.teaching.widgets import Widget, choice, slider
 ALPHAS = (0.0, 0.5, 0.75, 0.9, 1.0)
 LOOP = replace(PAPER, hierarchy=False)
 """The paper's loop over a flat search, so that no wrong turn blurs what the loop does."""
+ABOVE = {"textcoords": "offset points", "ha": "center", "size": 8, "bbox": {"color": "white", "pad": 0}}
 
 
 def draw_loop() -> Shown:
@@ -160,7 +162,10 @@ def recall_of(lab: Lab, method: Any) -> float:
 
 def compare_alphas(lab: Lab) -> list[dict[str, float]]:
     flat = recall_of(lab, "dense")
-    return [{"alpha": a, "Recall@5": recall_of(lab, replace(LOOP, alpha=a)), "flat": flat} for a in ALPHAS]
+    return [
+        {"alpha": alpha, "Recall@5": recall_of(lab, replace(LOOP, alpha=alpha)), "flat": flat}
+        for alpha in progress("Trying each α", ALPHAS)
+    ]
 
 
 def show_alphas(rows: pd.DataFrame) -> Shown:
@@ -173,7 +178,7 @@ def show_alphas(rows: pd.DataFrame) -> Shown:
         lines(ax, own["alpha"], {"the loop": own["Recall@5"]})
         ax.axhline(own["flat"].iloc[0], color=GREY, linestyle="--", label="one flat search")
         ax.set_ylim(0, 100)
-    return picture(panels, "Recall is low with the overlap alone, and highest when similarity weighs most.")
+    return picture(panels, "Recall is lowest with the overlap alone, and peaks where α is well above a half.")
 
 
 def show_sample(record: dict[str, Any]) -> Shown:
@@ -183,35 +188,35 @@ def show_sample(record: dict[str, Any]) -> Shown:
     return show_origin(record | {"about": about})
 
 
-def reports(name: str) -> dict[str, Report]:
-    """The stored evaluation NAME-BENCHMARK of each benchmark."""
-    return benchmark_reports(f"{name}-")
-
-
 def show_gains(found: Mapping[str, Report], methods: Mapping[str, str], baseline: str, metric: str) -> Shown:
     """Each method's paired difference from the baseline, with its 95% interval. `methods` maps to captions."""
     name = {"recall@5": "Recall@5", "f1": "F1"}[metric]
     titles = [f"{title}\n{baseline}: {report.mean(baseline, metric):.1f}" for title, report in found.items()]
     panels, told = plot(f"change in {name}", "", titles, height=1.3 + 0.3 * len(methods)), []
     for ax, (title, report) in zip(panels, found.items(), strict=True):
-        ax.axvline(0, color=GREY, linestyle="--", linewidth=1)
+        ax.sharex(panels[0])  # so that a longer way from the line is a larger change, in any panel
+        ax.axvline(0, color=GREY, linestyle="--", linewidth=1, zorder=0)
         for place, (method, caption) in enumerate(methods.items()):
             if method in report.results:
                 mean, low, high = report.difference(method, baseline, metric)
                 colour, marker = (GREEN, ">") if low > 0 else (RED, "<") if high < 0 else (GREY, "o")
                 ax.errorbar(mean, place, xerr=[[mean - low], [high - mean]], color=colour, marker=marker)
-                ax.annotate(
-                    f"{mean:+.1f}", (mean, place), (0, 4), textcoords="offset points", ha="center", size=8
-                )
+                ax.annotate(f"{mean:+.1f}", (mean, place), (0, 5), **ABOVE)
                 told.append(f"{title}, {caption}: {mean:+.1f} ({low:+.1f} to {high:+.1f})")
         ax.set_yticks(range(len(methods)), methods.values())
         ax.set_ylim(len(methods) - 0.5, -0.8)
         ax.margins(x=0.15)
+    roles = ("encoder", "reader", "planner") if metric == "f1" else ("encoder", "entities")
+    return picture(panels, f"Change in {name} against {baseline}. {'; '.join(told)}.") + show_basis(
+        found, roles
+    )
+
+
+def show_basis(found: Mapping[str, Report], roles: Sequence[str]) -> Shown:
+    """The small print of stored reports: how many questions, and which model had each of these roles."""
     sizes = ", ".join(f"{len(report.ids):,} of {title}" for title, report in found.items())
     models = next(iter(found.values())).about["models"]
-    roles = ("encoder", "reader", "planner") if metric == "f1" else ("encoder", "entities")
-    basis = f"Test questions: {sizes}. Models: {', '.join(f'{role} {models[role]}' for role in roles)}."
-    return picture(panels, f"Change in {name} against {baseline}. {'; '.join(told)}.") + note(basis)
+    return note(f"Test questions: {sizes}. Models: {', '.join(f'{role} {models[role]}' for role in roles)}.")
 
 
 def show_published(paper: str, table: int, metric: str, systems: Sequence[str]) -> Shown:

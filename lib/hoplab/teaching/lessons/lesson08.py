@@ -35,6 +35,13 @@ COLOURS = {"stop": GREY, "expand": BLUE, "fail": RED}
 ROW = 8.2  # the height of a node's row in a drawn tree
 
 
+def splittable(lab: Lab) -> Question:
+    """The running example or, if the rules find no bridge in it, the first question in which they do."""
+    rules = load_operators("rules")
+    splits = ((question, rules.expand(question.text, [])) for question in (lab.example, *lab.questions))
+    return next((question for question, split in splits if split and "#1" in split.second), lab.example)
+
+
 def draw_node() -> Shown:
     ax, size = canvas(36), (21, 8)
     read = box(ax, (12, 30), "fill in what is known,\nretrieve and read", BLUE, size)
@@ -142,9 +149,11 @@ def _draw_sweep(ax: Axes, results: pd.DataFrame) -> None:
 def show_sweep(results: pd.DataFrame) -> Shown:
     ax = plot("", "", height=2.8)
     _draw_sweep(ax, results)
-    for threshold, words in ((0.0, "threshold 0:\nalways split"), (1.0, "threshold 1:\nnever split")):
-        point = results.loc[threshold, "calls"], results.loc[threshold, "F1"]
-        ax.annotate(words, point, (0, -26), textcoords="offset points", ha="center", size=8)
+    ends = {0.0: "\nalways split", 1.0: "\nnever split"}
+    for point, same in results.groupby(["calls", "F1"]):
+        words = ", ".join(f"{threshold:g}" for threshold in same.index)
+        words += "".join(ends.get(threshold, "") for threshold in same.index)
+        ax.annotate(words, point, (0, -7), textcoords="offset points", ha="center", va="top", size=8)
     return picture(ax, "As the threshold falls, both the number of calls and F1 rise.")
 
 
@@ -170,7 +179,7 @@ def tree_widget(lab: Lab) -> Widget:
 
     steps = Control("slider", "step", {str(n): n for n in range(1, 13)} | {"end": None}, "3")
     thresholds = slider("threshold", THRESHOLDS, start=0.2)
-    return Widget(view, text=textbox("question", lab.example.text), step=steps, threshold=thresholds)
+    return Widget(view, text=textbox("question", splittable(lab).text), step=steps, threshold=thresholds)
 
 
 def _show_read(node: Node, heading: str, question: Question | None) -> Shown:
@@ -208,7 +217,7 @@ def recorded() -> dict[str, Any]:
     return json.loads((bundled("data") / "recordings" / f"{RECORDING}.json").read_bytes())
 
 
-def halves(split: Split | None) -> str:
+def _halves(split: Split | None) -> str:
     return f"\n#1  {split.first}\n#2  {split.second}" if split else "no split"
 
 
@@ -225,14 +234,14 @@ def plans_widget(lab: Lab, planner: str = f"recorded:{RECORDING}") -> Widget:
             split = model.expand(question, [])
             verifiers = {"the model itself": model, "the rules": rules}
             objections = {who: by.verify(question, split, []) for who, by in verifiers.items() if split}
-        shown = note(question, "Question:") + note(halves(split), f"The split by {name}:", BLUE)
+        shown = note(question, "Question:") + note(_halves(split), f"The split by {name}:", BLUE)
         for who, objection in objections.items():
             verdict = f"✗ Rejected by {who}." if objection else f"✓ Accepted by {who}."
             shown += note(objection, verdict, RED if objection else GREEN)
         if judged := labels.get(question):
             words = f"{judged['label'].capitalize()}. {judged['why']}"
             shown += Shown(card(folded("Is it a good split? Our label (model-labelled)", words)), words)
-        shown += note(halves(rules.expand(question, [])), "The split by the rules:")
+        shown += note(_halves(rules.expand(question, [])), "The split by the rules:")
         for call in calls:
             shown += show_call(call, fold=True)
         return shown

@@ -17,6 +17,7 @@ from hoplab.teaching.drawing import arrow, box, canvas, label
 from hoplab.teaching.exercises import Attempt, exercise, expect
 from hoplab.teaching.figures import picture, plot
 from hoplab.teaching.lab import Lab
+from hoplab.teaching.lessons.lesson06 import show_basis
 from hoplab.teaching.palette import BLUE, GOLD, GREEN, GREY, RED
 from hoplab.teaching.shown import Shown, note, show_table
 from hoplab.teaching.widgets import Widget, choice, slider
@@ -64,7 +65,7 @@ def draw_searches(found: Mapping[str, Retrieval], question: Question) -> Shown:
                 box(ax, at, "", GOLD if starred else GREY, (11.1, 5.8))
                 label(ax, at, _fit("★ " * starred + hit.passage.title, 14), size=7)
         visited = {hit.passage.id for hop in result.trace.hops for hit in hop.hits}
-        told.append(f"{name}: {len(result.trace.hops)} searches, {len(visited & gold)} gold passages")
+        told.append(f"{name}: searches {len(result.trace.hops)}, gold passages {len(visited & gold)}")
     return picture(ax, f"Each system's queries, and what each retrieved. {'; '.join(told)}.")
 
 
@@ -78,7 +79,7 @@ def draw_draft(pieces: Odds, sure: float = 0.8, mask: float = 0.4) -> Shown:
     bars = ax.bar(range(len(odds)), odds, color=[RED if p <= mask else BLUE for p in odds])
     ax.bar_label(bars, ["×" * (p <= mask) for p in odds], color=RED)
     ax.axhline(sure, color=GREEN, linestyle="--", label=f"θ = {sure}: search unless every token is above")
-    ax.axhline(mask, color=RED, linestyle=":", label=f"β = {mask}: drop (×) what is not above")
+    ax.axhline(mask, color=RED, linestyle=":", label=f"mask = {mask}: drop (×) what is not above")
     slant = {"rotation": 45, "ha": "right"} if len(odds) > 10 else {}
     ax.set_xticks(range(len(odds)), [text.strip() for text, _ in pieces], **slant)
     ax.set_ylim(0, 1.1)
@@ -104,7 +105,7 @@ def draft_widget(lab: Lab) -> Widget:
         return shown + note(f"{query}\nRanking: {ranking}", "Query:", GREEN if order[0] == 0 else RED)
 
     tenths = [step / 10 for step in range(11)]
-    return Widget(view, sure=slider("θ", tenths, 0.8), mask=slider("β", tenths, 0.4))
+    return Widget(view, sure=slider("θ", tenths, 0.8), mask=slider("mask", tenths, 0.4))
 
 
 def side_by_side_widget(lab: Lab) -> Widget:
@@ -156,7 +157,7 @@ def stored_runs(names: Sequence[str]) -> dict[str, Report]:
 
 def draw_recalls(runs: Mapping[str, Report]) -> Shown:
     """Each row's Recall@5 with its 95% interval, and its model calls over all the benchmarks."""
-    *panels, calls = plot("Recall@5 (%)", "", [*runs, "Cost"], height=2.9)
+    *panels, calls = plot("Recall@5 (%)", "", [*runs, "Cost"], height=3.3)
     told, spent = [], []
     for ax, (title, report) in zip(panels, runs.items(), strict=True):
         labels = [name.replace(" (", "\n(") for name in report.results]
@@ -169,8 +170,8 @@ def draw_recalls(runs: Mapping[str, Report]) -> Shown:
     calls.bar_label(calls.barh(labels, np.mean(spent, axis=0), color=GREY), fmt="%.1f", padding=2)
     calls.set(xlabel="calls a question", xlim=(0, 6))
     calls.invert_yaxis()
-    origin = [report.caption()[0] for report in runs.values()] + [report.caption()[1]]
-    return picture(panels, f"Recall@5 and model calls. Recall: {'; '.join(told)}.") + note(" ".join(origin))
+    basis = show_basis(runs, ("encoder", "entities", "reader", "planner"))
+    return picture(panels, f"Recall@5 and model calls. Recall: {'; '.join(told)}.") + basis
 
 
 @exercise(
@@ -194,6 +195,9 @@ def query(attempt: Attempt, rng: np.random.Generator) -> None:
     words = ["Dunwick", "is", "on", "Tessel"]
     expect(attempt, (words, [0.9, 0.9, 0.9, 0.1], 0.8, 0.4), "Dunwick is on", "Leave out the guess.")
     expect(attempt, (words, [0.9, 0.9, 0.9, 0.9], 0.8, 0.4), "", "Every word is sure, so there is no search.")
+    why = "A probability that equals a threshold is not above it."
+    expect(attempt, (words, [0.9, 0.9, 0.9, 0.8], 0.8, 0.4), "Dunwick is on Tessel", why)
+    expect(attempt, (words, [0.9, 0.9, 0.9, 0.4], 0.8, 0.4), "Dunwick is on", why)
     why = "0.6 is low enough to start a search, and high enough to stay in the query."
     expect(attempt, (words, [1.0, 1.0, 1.0, 0.6], 0.8, 0.4), "Dunwick is on Tessel", why)
     for _ in range(5):
