@@ -201,11 +201,17 @@ def test_it_runs_over_a_users_function(run):
     assert [hit.row for hit in answer.hits] == [7, 3]
 
 
-def test_it_runs_over_matrag(run, static_index):
+@pytest.mark.parametrize("retriever", ["matrag", "lightrag"])  # lightrag can also answer by itself
+def test_it_runs_over_a_named_retriever(run, static_index, retriever):
     question = "Where was the founder of Belling Academy born?"
-    answer = run(Script({question: "Arlen"}), question, retriever="matrag")
-    alone = hoplab.retrieve(static_index, question, "matrag")
+    answer = run(Script({question: "Arlen"}), question, retriever=retriever)
+    alone = hoplab.retrieve(static_index, question, retriever)
     assert answer.trace.tree.hits == alone.hits and len(answer.trace.hops) == len(alone.trace.hops)
+
+
+def test_a_method_that_only_answers_is_no_retriever(run):
+    with pytest.raises(HoplabError, match="ircot is a method that answers"):
+        run(Script(), retriever="ircot")
 
 
 def test_with_no_passages_nothing_is_read(run):

@@ -7,12 +7,12 @@ from numbers import Integral
 from typing import Any, TypeVar
 
 from hoplab.corpus.limits import MAX_QUESTION_CHARS
-from hoplab.corpus.text import terms
+from hoplab.corpus.text import terms, well_formed
 from hoplab.corpus.trace import Answer, Retrieval
 from hoplab.corpus.types import Passage
 from hoplab.errors import HoplabError
 from hoplab.index.core import Index
-from hoplab.methods.base import Answerer
+from hoplab.methods.base import Answerer, read
 from hoplab.methods.registry import label, resolve
 from hoplab.models.calls import recording
 from hoplab.models.endpoints import is_remote
@@ -58,13 +58,17 @@ def ask(
     A method that only retrieves hands its k passages to the reader. The options are those of `retrieve`.
     """
     chosen, index, question = resolve(method), for_call(index, profile, **models), check_question(question, k)
-    if isinstance(chosen, Answerer):
-        answer = _traced(lambda: chosen.answer(index, question, k, index.profile), method, question)
-    else:
-        answer = _traced(lambda: _read(index, question, chosen(index, question, k)), method, question)
+    answer = _traced(lambda: _answer(chosen, index, question, k), method, question)
     if not is_remote(index.profile.reader) and _off_topic(question, answer.passages):
         return replace(answer, answered=False)
     return answer
+
+
+def _answer(method: Any, index: Index, question: str, k: int) -> Answer:
+    if isinstance(method, Answerer):
+        return method.answer(index, question, k, index.profile)
+    found = method(index, question, k)
+    return read(index.profile, question, found, found.passages)
 
 
 def _off_topic(question: str, passages: list[Passage]) -> bool:
@@ -93,15 +97,6 @@ def for_call(index: Index, profile: str | Profile | None = None, **models: Any) 
     )
 
 
-def _read(index: Index, question: str, found: Retrieval) -> Answer:
-    from hoplab.models.reader import load_reader
-
-    if not found.hits:
-        return Answer(found.hits, found.trace, guess="", answered=False)
-    reading = load_reader(index.profile.reader, index.profile.device).read(question, found.passages)
-    return Answer(found.hits, found.trace, guess=reading.text, answered=not reading.abstained)
-
-
 def check_question(question: str, k: int) -> str:
     """The question on one line, or an error if it or k cannot be used."""
     if not isinstance(k, Integral) or k < 1:
@@ -114,7 +109,7 @@ def check_question(question: str, k: int) -> str:
         )
     if not any(character.isalnum() for character in question):
         raise HoplabError("The question is empty: it has no letter or digit.")
-    return " ".join(question.encode(errors="replace").decode().split())
+    return " ".join(well_formed(question).split())
 
 
 def _traced(run: Callable[[], Result], method: Any, question: str) -> Result:

@@ -17,7 +17,7 @@ from hoplab.corpus.types import Passage
 from hoplab.index.dag import Dag, Query
 from hoplab.index.hierarchy import build_levels, link, nearest_parents
 from hoplab.methods.matrag import PAPER, RELEASED
-from hoplab.methods.matrag.method import naming, overlaps
+from hoplab.methods.matrag.entities import naming, overlaps
 from hoplab.methods.matrag.released import cut, funnel
 from hoplab.methods.matrag.steps import combine, typical_distance
 

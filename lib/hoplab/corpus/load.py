@@ -23,9 +23,9 @@ def load_corpus(source: Any, data: str | Path | None = None) -> Corpus:
         return source
     if isinstance(source, Dataset):
         return Corpus.of(source.passages)
-    if isinstance(source, str) and (source in benchmarks.FILES or source in FULL_CORPORA):
-        if source in FULL_CORPORA:
-            return benchmarks.full_corpus(FULL_CORPORA[source])
+    if isinstance(source, str) and source in FULL_CORPORA:
+        return benchmarks.full_corpus(FULL_CORPORA[source])
+    if isinstance(source, str) and source in benchmarks.FILES:
         return Corpus.of(benchmarks.pooled_corpus(source, data))
     if isinstance(source, list | tuple) and all(isinstance(item, Passage) for item in source):
         return Corpus.of(source)

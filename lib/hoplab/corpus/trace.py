@@ -26,7 +26,7 @@ class Hop:
 
     query: str
     hits: tuple[Hit, ...]  # what the hop took
-    scored: int = 0  # how many passages it compared with the query
+    scored: int = 0  # how many passages it compared with the query; in a chain's later hops, how many chains
     candidates: tuple[tuple[int, float], ...] = ()  # the best (row, score) pairs that it chose among
     frontier: tuple[str, ...] = ()  # the entities that it followed
     visited: tuple[tuple[int, ...], ...] = ()  # the DAG nodes that it kept at each level, coarsest first

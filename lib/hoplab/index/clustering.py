@@ -67,11 +67,11 @@ def kmeans(points: np.ndarray, count: int, rounds: int = 8, per_cluster: int = 4
 def hdbscan(points: np.ndarray, smallest: int = 5, selection: str = "eom") -> np.ndarray:
     """HDBSCAN, with `smallest` as the least size of a cluster and the neighbour that measures density.
 
-    The library's default selection, "eom", often puts nearly all passages in two clusters; "leaf" takes
-    the smallest clusters of its tree.
+    The hdbscan package's default selection, "eom", often puts nearly all passages in two clusters; "leaf"
+    takes the smallest clusters of its tree.
 
-    The library's search trees are no help in hundreds of dimensions, so matrix products find the
-    spanning tree, and the library picks the clusters from it. The time still grows with the square.
+    The package's search trees are no help in hundreds of dimensions, so matrix products find the
+    spanning tree, and the package picks the clusters from it. The time still grows with the square.
     """
     from hdbscan import HDBSCAN
     from scipy.sparse import csr_matrix

@@ -11,8 +11,8 @@ from hoplab.index.nesting import fit_rotation, prefix
 from hoplab.index.sketches import most_alike, pack
 
 LAYOUT = Layout()
-BEAM = 64
-SHORTLIST = 3072
+BEAM = 64  # nodes kept on each level
+SHORTLIST = 3072  # passages that the sketches hand on, to be scored in full
 LEVEL_ARRAYS = ("centroids", "starts", "children")
 
 

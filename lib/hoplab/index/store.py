@@ -52,9 +52,7 @@ def _write_generation(folder: Path, about: dict[str, str], parts: dict[str, Part
         raise
     for old in (folder / PARTS).iterdir():
         if old != fresh and _GENERATION.fullmatch(old.name):
-            shutil.rmtree(
-                old, ignore_errors=True
-            )  # Windows keeps files that are mapped; the next save tries again
+            shutil.rmtree(old, ignore_errors=True)  # Windows keeps mapped files; the next save tries again
 
 
 def read_index(folder: Path) -> tuple[dict[str, str], dict[str, Part]]:

@@ -92,9 +92,8 @@ def _connect(address: str) -> Any:
             )
         return ray
     try:
-        socket.create_connection(
-            (host.strip("[]"), int(port)), timeout=5
-        ).close()  # Ray would try for minutes
+        # Ray itself would try a dead address for minutes.
+        socket.create_connection((host.strip("[]"), int(port)), timeout=5).close()
         ray.init(address, logging_level="error", log_to_driver=False)
     except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
         raise HoplabError(

@@ -5,6 +5,7 @@ from functools import cached_property, lru_cache, partial
 
 import numpy as np
 
+from hoplab.corpus.text import well_formed
 from hoplab.errors import HoplabError
 from hoplab.files import fingerprint
 from hoplab.models import hub
@@ -12,7 +13,7 @@ from hoplab.models.cluster import Cluster
 from hoplab.models.embedders import Embedder, choose_embedder
 from hoplab.models.recipes import parse_name
 from hoplab.models.slices import cached, slices
-from hoplab.models.windows import count_tokens, well_formed, windows
+from hoplab.models.windows import count_tokens, windows
 
 SLICE = 256  # texts encoded between two writes to the cache: the most that an interruption can lose
 

@@ -9,13 +9,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from hoplab.corpus.text import normalise_name
+from hoplab.corpus.text import normalise_name, well_formed
 from hoplab.errors import HoplabError
 from hoplab.files import fingerprint
 from hoplab.models import hub
 from hoplab.models.devices import choose_device
 from hoplab.models.slices import cached, slices
-from hoplab.models.windows import well_formed
 
 # The settings in MatRAG's released code.
 LABELS = ("person", "location", "organization", "event", "product", "work of art")

@@ -12,9 +12,7 @@ from typing import Any, TypeVar
 
 from hoplab.errors import HoplabError
 from hoplab.models import cache as disk
-from hoplab.models.endpoints import Endpoint, is_remote, locate
-
-__all__ = ["Rejected", "concurrency", "embed", "identity", "is_remote", "request", "window"]
+from hoplab.models.endpoints import Endpoint, locate
 
 T = TypeVar("T")
 ATTEMPTS = 7  # when rate-limited; the waits between them add up to about a minute

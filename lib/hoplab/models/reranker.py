@@ -10,11 +10,12 @@ from typing import Any
 import numpy as np
 from tokenizers import Tokenizer
 
+from hoplab.corpus.text import well_formed
 from hoplab.errors import HoplabError
 from hoplab.models import bert, hub
 from hoplab.models.devices import choose_device
 from hoplab.models.recipes import parse_name, window_of
-from hoplab.models.windows import count_tokens, tokenizer_of, well_formed, windows
+from hoplab.models.windows import count_tokens, tokenizer_of, windows
 
 Pair = tuple[str, str]
 

@@ -14,13 +14,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from hoplab.corpus.text import well_formed
 from hoplab.errors import HoplabError
 from hoplab.files import cache_folder
 from hoplab.models import hub
 from hoplab.models.calls import record
 from hoplab.models.devices import choose_device, keeping_threads
 from hoplab.models.replies import Reply, remembered
-from hoplab.models.windows import load_tokenizer, well_formed
+from hoplab.models.windows import load_tokenizer
 
 WINDOW = 512  # tokens: what such models were trained on, unless their tokenizer says otherwise
 GREEDY = {"beam_size": 1, "length_penalty": 0, "return_scores": True, "max_input_length": 0}

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from tokenizers import Tokenizer
 
+from hoplab.corpus.text import well_formed
 from hoplab.errors import HoplabError
 from hoplab.models import hub
 
@@ -35,11 +36,6 @@ def tokenizer_of(folder: Path) -> Tokenizer:
 
 def count_tokens(tokenizer: Tokenizer, text: str) -> int:
     return len(tokenizer.encode(well_formed(text), add_special_tokens=False))
-
-
-def well_formed(text: str) -> str:
-    """The text without lone surrogates, which broken PDFs leave behind and tokenizers refuse."""
-    return text.encode("utf-8", "replace").decode()
 
 
 def windows(tokenizer: Tokenizer, text: str, room: int) -> list[str]:

@@ -13,6 +13,7 @@ from typing import Any
 
 from hoplab.corpus.documents.opening import read_bytes, read_office, read_text
 from hoplab.corpus.documents.splitting import Block
+from hoplab.corpus.text import well_formed
 from hoplab.errors import HoplabError
 
 log = logging.getLogger("hoplab")
@@ -93,7 +94,7 @@ READERS: dict[str, Callable[[Path], list[Block]]] = {
 def _mend(text: str) -> str:
     """Undo typesetting: ligatures, and words hyphenated at the end of a line."""
     text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
-    return re.sub(r"(?<=[a-z])[-\xad]\n(?=[a-z])", "", text).encode(errors="replace").decode()
+    return well_formed(re.sub(r"(?<=[a-z])[-\xad]\n(?=[a-z])", "", text))
 
 
 def _bookmarks(pdf: Any, outline: list[Any], level: int = 1) -> Iterator[Block]:

@@ -15,6 +15,7 @@ from typing import Any
 
 from hoplab.corpus import limits
 from hoplab.corpus.documents.opening import kind_of, read_lines, read_office, read_text
+from hoplab.corpus.text import well_formed
 from hoplab.errors import HoplabError
 
 log = logging.getLogger("hoplab")
@@ -74,7 +75,7 @@ def as_text(value: Any) -> str:
             return ""
         value = str(value).removesuffix(".0").removesuffix(" 00:00:00")
     if not value.isascii():  # JSON can spell half an emoji, which no tokenizer accepts
-        value = value.encode(errors="replace").decode().replace("\N{NO-BREAK SPACE}", " ")
+        value = well_formed(value).replace("\N{NO-BREAK SPACE}", " ")
     return value.strip()
 
 

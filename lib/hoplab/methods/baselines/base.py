@@ -1,4 +1,4 @@
-"""What every baseline shares: its language model or stand-in, its final ranking, and its final reading."""
+"""What every baseline shares: checked settings, its language model or stand-in, and its final ranking."""
 
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -8,14 +8,13 @@ from typing import ClassVar, TypeVar
 
 import numpy as np
 
-from hoplab.corpus.trace import Answer, Hit, Hop, Retrieval, Trace
-from hoplab.corpus.types import Passage
+from hoplab.corpus.trace import Hit, Hop, Retrieval, Trace
 from hoplab.errors import HoplabError
 from hoplab.index.core import Index
 from hoplab.index.flat import flat_search, top
+from hoplab.methods.base import first_distinct
 from hoplab.models.chat import Chat, load_chat
 from hoplab.models.profiles import Profile
-from hoplab.models.reader import load_reader
 from hoplab.models.remote import concurrency
 from hoplab.models.shapes import Shape
 from hoplab.progress import progress
@@ -90,30 +89,12 @@ def best_hits(index: Index, scores: np.ndarray, k: int, why: str) -> tuple[Hit, 
     return tuple(index.hit(row, scores[row], why) for row in top(scores, k) if scores[row] > 0)
 
 
-def distinct(hits: Iterable[Hit], k: int) -> tuple[Hit, ...]:
-    """The first k different passages."""
-    seen: dict[int, Hit] = {}
-    for hit in hits:
-        seen.setdefault(hit.row, hit)
-        if len(seen) == k:
-            break
-    return tuple(seen.values())
-
-
 def ranked(index: Index, question: str, hits: Iterable[Hit], hops: Sequence[Hop], k: int) -> Retrieval:
     """A system's own passages. Dense search fills any places that are left, and the trace says so."""
-    own = distinct(hits, k)
+    own = first_distinct(hits, k)
     if len(own) == min(k, len(index)):
         return Retrieval(own, Trace(tuple(hops)))
     rows, _ = flat_search(index, index.encode_query(question), k)
-    full = distinct([*own, *(index.hit(row, 0, "filled in by dense search") for row in rows)], k)
+    full = first_distinct([*own, *(index.hit(row, 0, "filled in by dense search") for row in rows)], k)
     note = "dense search filled the last places" if own else f"{FELL_BACK}: the system itself found nothing"
     return Retrieval(full, Trace((*hops, Hop(question, full[len(own) :], len(index), notes=(note,)))))
-
-
-def read(profile: Profile, question: str, found: Retrieval, context: Sequence[Passage]) -> Answer:
-    """The reader's answer from `context`, which may hold summaries and facts as well as passages."""
-    if not context:  # the reader would answer from memory
-        return Answer(found.hits, found.trace, guess="", answered=False)
-    reading = load_reader(profile.reader, profile.device).read(question, context)
-    return Answer(found.hits, found.trace, guess=reading.text, answered=not reading.abstained)

@@ -4,10 +4,9 @@ from dataclasses import dataclass, field, replace
 
 from hoplab.corpus.trace import Hit, Hop, Retrieval, Trace
 from hoplab.corpus.types import Passage
-from hoplab.errors import HoplabError
 from hoplab.index.core import Index
 from hoplab.methods import registry
-from hoplab.methods.base import Answerer, Retriever
+from hoplab.methods.base import Retriever
 from hoplab.methods.baselines.base import FELL_BACK, System, one_of
 from hoplab.methods.hiq.pooling import POOLS, by_rank
 
@@ -35,11 +34,7 @@ class Evidence:
     rankings: list[Hop] = field(default_factory=list)  # each with at least k, for pooling
 
     def search(self, query: str) -> tuple[Hit, ...]:
-        retriever, count = registry.resolve(self.planner.retriever), self.planner.passages
-        if isinstance(retriever, Answerer) and not callable(retriever):
-            raise HoplabError(
-                "A planner needs a retriever, such as dense or bm25, not a method that answers."
-            )
+        retriever, count = registry.resolve_retriever(self.planner.retriever), self.planner.passages
         found = retriever(self.index, query, max(self.k, count))
         self.rankings.append(Hop(query, found.hits))
         self.hops.append(

@@ -9,19 +9,18 @@ import numpy as np
 from scipy import sparse
 
 from hoplab.corpus.strings import Strings
-from hoplab.corpus.text import words
+from hoplab.corpus.text import well_formed, words
 from hoplab.corpus.trace import Hit
 from hoplab.index.core import Index
+from hoplab.index.mentions import LONGEST_NAME
 from hoplab.index.tables import Lists, Part, Vocabulary, number_lists
 from hoplab.methods.baselines.base import ask_each, chat_model
 from hoplab.methods.baselines.extraction import FORMS, co_occurrences
 from hoplab.progress import progress
 
-LONGEST_NAME = 10  # words
-
 
 def pack_strings(name: str, texts: list[str]) -> Part:
-    packed = Strings.pack(text.encode(errors="replace").decode() for text in texts)
+    packed = Strings.pack(map(well_formed, texts))
     return {f"{name}_data": packed.data, f"{name}_starts": packed.starts}
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 from hoplab.corpus.trace import Answer
 from hoplab.errors import HoplabError
 from hoplab.index.core import Index
-from hoplab.methods.baselines.base import read, share
+from hoplab.methods.base import read
+from hoplab.methods.baselines.base import share
 from hoplab.methods.baselines.evidence import Evidence
 from hoplab.methods.baselines.thoughts import Thinker, think
 from hoplab.models.profiles import Profile

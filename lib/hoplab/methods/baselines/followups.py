@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from hoplab.corpus.trace import Answer
 from hoplab.corpus.types import Passage
-from hoplab.methods.baselines.base import read
+from hoplab.methods.base import read
 from hoplab.methods.baselines.evidence import Evidence
 from hoplab.methods.hiq.operators import Finding
 from hoplab.methods.hiq.rules import Rules
@@ -31,7 +31,7 @@ class Transcript:
     @property
     def history(self) -> list[Finding]:
         """In the form that Hi-Q's planner takes."""
-        return [Finding(self.question, (), "", False), *self.findings]
+        return [Finding(self.question), *self.findings]
 
     def known(self) -> list[Passage]:
         """The answers so far, as something to read."""

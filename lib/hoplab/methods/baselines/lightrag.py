@@ -9,7 +9,8 @@ from hoplab.corpus.trace import Answer, Hop, Retrieval
 from hoplab.corpus.types import Passage
 from hoplab.index.core import Index
 from hoplab.index.flat import top
-from hoplab.methods.baselines.base import System, best_hits, one_of, ranked, read
+from hoplab.methods.base import read
+from hoplab.methods.baselines.base import System, best_hits, one_of, ranked
 from hoplab.methods.baselines.facts import Facts, facts_of
 from hoplab.methods.baselines.summaries import within
 from hoplab.models.profiles import Profile

@@ -14,7 +14,10 @@ from hoplab.methods.baselines.facts import Facts, facts_of
 from hoplab.methods.baselines.graph import min_max, pagerank, passage_graph
 from hoplab.models.encoder import unit
 
-FIRST_FACTS, FIRST_SEEDS, LAST_SEEDS, BEST_CHAINS, JUMPS, SHORTLIST = 20, 40, 5, 5, 3, 10
+FIRST_FACTS, FIRST_SEEDS = 20, 40  # the nearest propositions, and those of their entities that seed round one
+BEST_CHAINS, LAST_SEEDS = 5, 5  # the chains, and those of their entities that seed round two
+JUMPS = 3  # the best starts, to which a chain may jump without a shared entity
+SHORTLIST = 10  # the ways to extend one chain that enter the beam's contest
 
 
 @dataclass(frozen=True)

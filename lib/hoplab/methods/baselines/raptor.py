@@ -14,12 +14,15 @@ from hoplab.corpus.types import Passage
 from hoplab.index.core import Index
 from hoplab.index.flat import top
 from hoplab.index.tables import Lists, Part
-from hoplab.methods.baselines.base import FELL_BACK, System, ask_each, chat_model, read
+from hoplab.methods.base import read
+from hoplab.methods.baselines.base import FELL_BACK, System, ask_each, chat_model
 from hoplab.methods.baselines.facts import pack_strings, read_strings
 from hoplab.methods.baselines.summaries import summarise, tokens, within
 from hoplab.models.profiles import Profile
 
-DIMENSIONS, MEMBERSHIP, SAMPLE = 10, 0.1, 2000
+DIMENSIONS = 10  # that the vectors are reduced to before they are clustered
+MEMBERSHIP = 0.1  # above this probability, a node also joins a cluster other than its likeliest
+SAMPLE = 2000  # the most vectors that a mixture is fitted to
 COMPONENTS = (2, 4, 8, 16, 32)  # the sizes of mixture that are tried
 
 

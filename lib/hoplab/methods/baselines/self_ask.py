@@ -65,7 +65,7 @@ class SelfAsk(Planner):
     def by_rules(self, question: str, transcript: Transcript, allowed: int) -> Finding:
         """Peel off the first step and answer it. Write that answer into the rest, and only then split the rest."""
         rules, before = Rules(), len(transcript.findings)
-        history = [*transcript.history, Finding(question, (), "", False)]
+        history = [*transcript.history, Finding(question)]
         splits = rules.candidates(question, history) if allowed > 1 else []
         split = next((split for split in splits if not rules.verify(question, split, history)), None)
         if not split:

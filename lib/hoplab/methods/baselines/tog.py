@@ -12,7 +12,8 @@ from hoplab.corpus.trace import Answer, Hit, Hop
 from hoplab.corpus.types import Passage
 from hoplab.index.core import Index
 from hoplab.index.flat import top
-from hoplab.methods.baselines.base import System, distinct, pick, ranked, read, share
+from hoplab.methods.base import first_distinct, read
+from hoplab.methods.baselines.base import System, pick, ranked, share
 from hoplab.methods.baselines.beam import Path, beam_search
 from hoplab.methods.baselines.facts import Facts, facts_of
 from hoplab.models.profiles import Profile
@@ -50,7 +51,7 @@ class ThinkOnGraph(System):
             new = {path.steps[-2]: facts.source(path.steps[-2], path.score) for path in beam}
             gathered = gathered | new
             frontier = tuple(dict.fromkeys(facts.spell(path.steps[-3] for path in beam)))
-            hops.append(Hop(question, distinct(new.values(), self.width), frontier=frontier))
+            hops.append(Hop(question, first_distinct(new.values(), self.width), frontier=frontier))
             reading = reader.read(question, [Passage("", facts.say(fact)) for fact in gathered])
             if not reading.abstained and reading.confidence >= self.sure:
                 found = ranked(index, question, gathered.values(), hops, k)

@@ -16,6 +16,7 @@ from hoplab.index.mentions import LONGEST_NAME, OPENING, WHOLE, Mention, cased_w
 from hoplab.index.tables import Lists
 
 KINDS = ("name words", "plain words", "rare words", "names", "nested names", "subjects", "sole subjects")
+NAME_WORDS, PLAIN_WORDS, SUBJECTS = map(KINDS.index, ("name words", "plain words", "subjects"))
 ROUGH_WORTH = np.array([5, 5, 0.3, 0.5, 0.2, 1.5, 0], np.float32)  # of each kind, for shortlisting only
 ABOUT = np.array([0, 0, 0.8, 1], np.float32)  # how surely a passage is about a name, by its role
 

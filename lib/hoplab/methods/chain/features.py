@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from hoplab.index.mentions import NESTED, OPENING
-from hoplab.methods.chain.clues import KINDS
+from hoplab.methods.chain.clues import KINDS, NAME_WORDS, PLAIN_WORDS, SUBJECTS
 from hoplab.methods.chain.steps import Steps
 
 Feature = Callable[[Steps], Any]
@@ -43,7 +43,7 @@ LINK: dict[str, Feature] = {
     "bridge is nested in the new passage": lambda s: s.role_to == NESTED,
     "bridge comes late in the last passage": lambda s: np.log1p(s.position),
     "linked, and makes progress": lambda s: s.linked * s.progress,
-    "linked, but repeats name words": lambda s: s.linked * s.old[0],
+    "linked, but repeats name words": lambda s: s.linked * s.old[NAME_WORDS],
 }
 
 # Which of the two passages is about that name?
@@ -57,9 +57,9 @@ DIRECTION: dict[str, Feature] = {
 # Should the chain grow at all, and by a link or by a jump to another subject of the question?
 GROWTH: dict[str, Feature] = {
     "progress": lambda s: s.progress,
-    "jumps to a subject of the question": lambda s: ~s.linked & (s.new[5] > 0),
-    "linked, with subjects still missing": lambda s: s.linked * s.left[5],
-    "plain words left": lambda s: s.left[1],
+    "jumps to a subject of the question": lambda s: ~s.linked & (s.new[SUBJECTS] > 0),
+    "linked, with subjects still missing": lambda s: s.linked * s.left[SUBJECTS],
+    "plain words left": lambda s: s.left[PLAIN_WORDS],
     "length of the question": lambda s: np.log1p(s.clues.length),
     "second passage": lambda s: s.chains.shape[1] == 1,
     "third passage": lambda s: s.chains.shape[1] == 2,

@@ -73,9 +73,8 @@ class Chain:
 
     @cached_property
     def scorer(self) -> Scorer:
-        if unknown := (self.weights.first.keys() - FIRST.keys()) | (
-            self.weights.later.keys() - self.later.keys()
-        ):
+        unknown = (self.weights.first.keys() - FIRST.keys()) | (self.weights.later.keys() - self.later.keys())
+        if unknown:
             raise HoplabError(
                 f"There is a weight for {min(unknown)!r}, but no such feature. Pass it in `extra`."
             )

@@ -8,7 +8,7 @@ import numpy as np
 from hoplab.index.flat import top
 from hoplab.index.mentions import OPENING
 from hoplab.index.tables import find_sorted
-from hoplab.methods.chain.clues import ROUGH_WORTH, Clues
+from hoplab.methods.chain.clues import NAME_WORDS, PLAIN_WORDS, ROUGH_WORTH, Clues
 
 NO_BRIDGE = -1
 MOST_FOLLOWED = 200  # passages for one name, so that a very common name costs no more than others
@@ -74,7 +74,8 @@ class Steps:
     @cached_property
     def progress(self) -> np.ndarray:
         """The share of the question's uncovered words that the step covers."""
-        return (self.new[0] + self.new[1]) / np.maximum(self.left[0] + self.left[1], 0.1)
+        new, left = (kinds[NAME_WORDS] + kinds[PLAIN_WORDS] for kinds in (self.new, self.left))
+        return new / np.maximum(left, 0.1)
 
 
 def first_steps(clues: Clues) -> Steps:

@@ -1,7 +1,13 @@
 """Hi-Q: try a question as it stands, and split it only when its evidence does not answer it.
 
-`controller` grows the tree, `trigger` decides whether to stop, and `operators` says what a planner must do.
-`rules` plans by English grammar, and `chat` with a language model.
+Start at `Search.solve` in controller.py, which grows the tree. The paper's method is that file and these:
+
+    operators.py   what a planner must do: resolve, expand, verify, repair, synthesise
+    chat.py        a language model as the planner
+    trigger.py     the doubt that decides whether a node stops or expands
+    pooling.py     one ranking from all the nodes' passages
+
+rules.py and grammar/ stand in for the language model. plans.py unfolds a whole plan without any evidence.
 """
 
 from typing import Any

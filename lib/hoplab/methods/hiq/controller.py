@@ -1,4 +1,4 @@
-"""Hi-Q's settings, and the recursion that grows its tree."""
+"""Hi-Q's settings, and the recursion that grows its tree: `Search.solve`."""
 
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -7,7 +7,7 @@ from hoplab.corpus.trace import Answer, Hit, Hop, Node, Trace
 from hoplab.errors import HoplabError
 from hoplab.index.core import Index
 from hoplab.methods import registry
-from hoplab.methods.base import Answerer, Retriever
+from hoplab.methods.base import Retriever
 from hoplab.methods.hiq.operators import Finding, Operators, Split, doubt_in_either, load_operators
 from hoplab.methods.hiq.pooling import POOLS
 from hoplab.methods.hiq.trigger import TRIGGERS, Calibration, estimator, shipped
@@ -25,14 +25,14 @@ class HiQ:
 
     retriever: str | Retriever = "dense"
     passages: int = 5  # how many the reader gets at each node
-    max_depth: int = 4
+    max_depth: int = 4  # how many splits may stand above a node
     trigger: str = "auto"  # "abstention", "calibrated" or "router"; "auto" is calibrated if the reader is
     needless_split_cost: float = 1.0  # the paper's c_R. At 0, every question that can be split is
     wrong_stop_cost: float = 4.0  # the paper's c_U
     refuse_above: float = 0.8  # an answer with more doubt than this is not believed
     static: bool = False  # split before retrieving, and read only what cannot be split
     ordered: bool = True  # solve the prerequisite first, and pass its answer on
-    verify: bool = True
+    verify: bool = True  # check each split, and repair it once
     pool: str = "embedding"  # how the nodes' passages become one ranking: see pooling.py
     planner: str | Operators | None = None  # None is the profile's
     models: dict[str, str | Operators] | None = field(default=None, hash=False)  # for single operators
@@ -125,9 +125,8 @@ class Search:
             return None, f"{doubt}, but this is the depth limit."
         if not (split := self.operator("expand")(own.question, self.history)):
             return None, f"{doubt}, but the question has no split."
-        if not self.settings.verify or not (
-            objection := self.operator("verify")(own.question, split, self.history)
-        ):
+        objection = self.operator("verify")(own.question, split, self.history) if self.settings.verify else ""
+        if not objection:
             return split, f"{doubt}, at or above the threshold of {threshold:.2f}."
         split = self.operator("repair")(own.question, split, objection, self.history)
         if split and not self.operator("verify")(own.question, split, self.history):
@@ -136,9 +135,7 @@ class Search:
 
     def read(self, query: str) -> Finding:
         """Retrieve for the query, let the reader try, and add the outcome to the history."""
-        retriever = registry.resolve(self.settings.retriever)
-        if isinstance(retriever, Answerer):
-            raise HoplabError("Hi-Q needs a retriever, such as dense or chain, not a method that answers.")
+        retriever = registry.resolve_retriever(self.settings.retriever)
         retrieval = retriever(self.index, query, max(self.k, self.settings.passages))
         self.retrieved.append(Hop(query, retrieval.hits))
         self.hops += retrieval.trace.hops or self.retrieved[-1:]

@@ -15,7 +15,7 @@ def steps(question: str, planner: Operators | None = None, max_depth: int = 4) -
     operators, leaves = planner or Rules(), list[str]()
 
     def unfold(question: str, depth: int) -> None:
-        history = [Finding(question, (), "", False)]
+        history = [Finding(question)]
         split = operators.expand(question, history) if depth < max_depth else None
         if split and (objection := operators.verify(question, split, history)):
             split = operators.repair(question, split, objection, history)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from hoplab.corpus.trace import Hit, Hop
 from hoplab.index.core import Index
+from hoplab.methods.base import first_distinct
 
 
 def by_embedding(index: Index, searches: Sequence[Hop], k: int) -> tuple[Hit, ...]:
@@ -26,10 +27,7 @@ def _scored(hit: Hit, search: Hop, score: float) -> Hit:
 
 
 def _best(hits: list[Hit], k: int) -> tuple[Hit, ...]:
-    distinct: dict[int, Hit] = {}
-    for hit in sorted(hits, key=lambda hit: -hit.score):
-        distinct.setdefault(hit.row, hit)
-    return tuple(distinct.values())[:k]
+    return first_distinct(sorted(hits, key=lambda hit: -hit.score), k)
 
 
 POOLS: dict[str, Callable[[Index, Sequence[Hop], int], tuple[Hit, ...]]] = {

@@ -52,9 +52,8 @@ class Rules:
         if lost := [name for name in whole.tagged("name") if name.lower() not in halves.lower()]:
             return f"The split drops or cuts the name {lost[0]}."
         named = parse(split.first).tagged("name") + parse(split.second).tagged("name")
-        if added := [
-            name for name in named if not set(terms(name.replace(SLOT, ""))) <= set(terms(question))
-        ]:
+        asked = set(terms(question))
+        if added := [name for name in named if not set(terms(name.replace(SLOT, ""))) <= asked]:
             return f"The split adds the name {added[0]}."
         if len(_negations(question)) > len(_negations(halves)):
             return "The split drops a negation."
@@ -81,10 +80,8 @@ class Rules:
 
 def _one_person(given: Finding) -> str:
     """Asked for a father, a reader may copy "Tom Reed and Ada Marsh". By custom the mother stands second."""
-    couple, relative = (
-        given.guess.split(" and "),
-        re.match(r"Who is the (father|mother|parent) of", given.question),
-    )
+    couple = given.guess.split(" and ")
+    relative = re.match(r"Who is the (father|mother|parent) of", given.question)
     return couple[relative[1] == "mother"] if relative and len(couple) == 2 else given.guess
 
 
@@ -95,9 +92,8 @@ def _negations(text: str) -> list[str]:
 def _constraints(sentence: Sentence) -> list[str]:
     """The content words, without those that a split may put differently: birthplace, grandson, person."""
     reworded = "|".join([*lexicon.EVENTS, *lexicon.KIN, *lexicon.ANY_PLACE, "person|man|woman|individual"])
-    return re.sub(
-        rf"\b(?:{reworded})\b", "", " ".join(sentence.tagged("noun", "past", "verb", "ing"))
-    ).split()
+    content = " ".join(sentence.tagged("noun", "past", "verb", "ing"))
+    return re.sub(rf"\b(?:{reworded})\b", "", content).split()
 
 
 def _fault_in_dependent(whole: Sentence, second: Sentence) -> str:

@@ -1,7 +1,7 @@
 """How much to doubt a reading: the estimate behind Hi-Q's choice to stop or to expand.
 
 The paper's estimate is one bit, whether the reader abstained. A small reader guesses when it should abstain,
-so we also fit a logistic model of the probability that its guess is wrong.
+so we also fit a logistic model of the probability that its guess is wrong. `estimator`, at the end, chooses.
 """
 
 import json
@@ -65,7 +65,7 @@ def features(question: str, hits: tuple[Hit, ...], reading: Reading) -> dict[str
 
 def _support(question: str, hits: tuple[Hit, ...], guess: set[str]) -> dict[str, float]:
     """Is the passage that the guess came from, its source, about what was asked?"""
-    sentence = sentence_in_context(question, [Finding(question, hits, "", False)])
+    sentence = sentence_in_context(question, [Finding(question, hits)])
     asked, names = _words(question), [_words(name.partition("(")[0]) for name in sentence.tagged("name")]
     passages = {hit.passage: _words(hit.passage.full_text) for hit in hits}
     sources = {passage: words for passage, words in passages.items() if guess <= words}

@@ -1,5 +1,14 @@
 """MatRAG (Bonifazi and others, 2026): hops through a cluster hierarchy, budgeted by named entities.
 
+Start at `MatRAG.loop` in method.py. Each hop goes through `reach` (the descent) and `hop` (the scoring).
+
+    steps.py             the formulas of a hop
+    entities.py          a passage's overlap with the frontier
+    settings.py          all that can be varied
+    released.py          what only the authors' notebook does
+    index/hierarchy.py   building the DAG, with index/nesting.py and index/clustering.py
+    index/dag.py         `descend`
+
 There is one implementation and three presets. An ablation is `dataclasses.replace(PAPER, parents=3)`.
 """
 

@@ -1,29 +1,28 @@
 """MatRAG's loop: descend the hierarchy, take a passage for each entity, follow the new entities."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from hoplab.corpus.trace import Hit, Hop, Retrieval, Trace
 from hoplab.index.core import Index
-from hoplab.index.dag import Dag, Query, build_for, dag_of, descend, passages_under, within
+from hoplab.index.dag import Dag, Query, dag_of, descend, passages_under, within
 from hoplab.index.entities import entity_table
 from hoplab.index.flat import dot_rows, top
 from hoplab.index.hierarchy import distinct
-from hoplab.methods.matrag.released import chunk_index, funnel
+from hoplab.methods.matrag.entities import entities_of, naming, overlaps, why
+from hoplab.methods.matrag.released import as_passages, chunk_dag, chunk_index, funnel
 from hoplab.methods.matrag.settings import Settings
 from hoplab.methods.matrag.steps import (
     anchor_weight,
     blend,
     combine,
     hop_size,
-    jaccard,
     next_frontier,
-    rarity,
     typical_distance,
 )
 
-BUDGET = 10
+BUDGET = 10  # the paper's K: the passages that all hops take together
 CANDIDATES = 20  # how many of a hop's best the trace keeps
 FEW = 200  # a hop may always score this many passages, whatever share of the corpus they are
 FLAT = "too few passages were left in the clusters, so all were searched"
@@ -35,7 +34,7 @@ class Reach:
 
     rows: np.ndarray  # the passages to choose among
     scored: int  # how many were compared with the query, by vector or by sketch
-    visited: tuple[np.ndarray, ...] = ()
+    visited: tuple[np.ndarray, ...] = ()  # the nodes kept on each level
     notes: tuple[str, ...] = ()
 
 
@@ -59,12 +58,7 @@ class MatRAG(Settings):
         """The hierarchy that these settings search."""
         if not self.hierarchy:
             return None
-        if not self.chunks:
-            return dag_of(index, self.layout)
-        units, layout = chunk_index(index)[0], self.layout
-        return Dag.from_arrays(
-            index.part("chunk-dag", asdict(layout), lambda: build_for(units, layout).to_arrays())
-        )
+        return chunk_dag(index, self.layout) if self.chunks else dag_of(index, self.layout)
 
     def loop(self, index: Index, dag: Dag | None, question: str, k: int) -> Retrieval:
         """Hop until k passages are retrieved or the budget is spent."""
@@ -158,50 +152,5 @@ class MatRAG(Settings):
 
 
 def distance_of(index: Index) -> float:
+    """The typical distance between the index's passages, from a sample of them."""
     return typical_distance(index.vectors[:: 1 + len(index) // 2000])
-
-
-def entities_of(index: Index, rows: list[int]) -> set[str]:
-    return {name for row in rows for name in entity_table(index).names(row)}
-
-
-def naming(index: Index, names: set[str], limit: int) -> np.ndarray:
-    """The passages that name the rarest of these entities, for as many entities as fit in `limit`."""
-    table = entity_table(index)
-    entities = np.sort(table.ids(names))
-    entities = entities[np.argsort(table.by_entity.sizes(entities), kind="stable")]
-    return distinct(table.by_entity.gather(entities[table.by_entity.sizes(entities).cumsum() <= limit])[1])
-
-
-def overlaps(index: Index, rows: np.ndarray, names: set[str], subject: float = 0) -> np.ndarray:
-    """The Jaccard overlap of each passage's entities with `names`, which need not occur in the corpus.
-
-    A passage's first entity, usually its title, is what it is about. If that is among the names, the
-    passage gains `subject` times the entity's rarity.
-    """
-    table = entity_table(index)
-    owners, entities = table.by_passage.gather(rows)
-    sizes = table.by_passage.sizes(rows)
-    named = np.isin(entities, table.ids(names))
-    overlap = jaccard(np.bincount(owners[named], minlength=len(rows)), len(names), sizes)
-    firsts = (sizes.cumsum() - sizes)[sizes > 0]
-    firsts = firsts[named[firsts]]
-    overlap[owners[firsts]] += subject * rarity(table.by_entity.sizes(entities[firsts]), len(index))
-    return overlap
-
-
-def why(index: Index, row: int, followed: set[str]) -> str:
-    shared = [name for name in entity_table(index).names(row) if name in followed]
-    return f"mentions {', '.join(shared[:3])}" if shared else "similar to the query"
-
-
-def as_passages(found: Retrieval, index: Index, owners: list[int], k: int) -> Retrieval:
-    """Replace each chunk by the passage it was cut from. A passage counts once, where it first appears."""
-    hits: dict[int, Hit] = {}
-    hops = []
-    for hop in found.trace.hops:
-        whole = tuple(index.hit(owners[hit.row], hit.score, hit.why) for hit in hop.hits)
-        hops.append(replace(hop, hits=whole, candidates=tuple((owners[row], s) for row, s in hop.candidates)))
-        for hit in whole:
-            hits.setdefault(hit.row, hit)
-    return Retrieval(tuple(hits.values())[:k], Trace(tuple(hops)))

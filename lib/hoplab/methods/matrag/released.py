@@ -1,11 +1,16 @@
 """The two steps of the authors' notebook that the paper lacks: chunks, and a funnel in place of a descent."""
 
+from dataclasses import asdict, replace
+
 import numpy as np
 
+from hoplab.corpus.trace import Retrieval, Trace
 from hoplab.corpus.types import Passage
 from hoplab.index.core import Index
-from hoplab.index.dag import Dag, Query
+from hoplab.index.dag import Dag, Query, build_for
 from hoplab.index.flat import top
+from hoplab.index.hierarchy import Layout
+from hoplab.methods.base import first_distinct
 
 
 def cut(text: str, size: int = 100, overlap: int = 20, least: int = 10) -> list[str]:
@@ -28,6 +33,22 @@ def _index_chunks(index: Index) -> tuple[Index, list[int]]:
     bare = index.profile.encoder.replace("#bare", "") + "#bare"
     chunks = Index.build(list(owners), index.profile, index.cluster, encoder=bare)
     return chunks, [owners[chunk] for chunk in chunks.passages]
+
+
+def chunk_dag(index: Index, layout: Layout) -> Dag:
+    """The DAG over the chunks, which is saved with the index of their passages."""
+    chunks, _ = chunk_index(index)
+    arrays = index.part("chunk-dag", asdict(layout), lambda: build_for(chunks, layout).to_arrays())
+    return Dag.from_arrays(arrays)
+
+
+def as_passages(found: Retrieval, index: Index, owners: list[int], k: int) -> Retrieval:
+    """Replace each chunk by the passage it was cut from. A passage counts once, where it first appears."""
+    hops = []
+    for hop in found.trace.hops:
+        whole = tuple(index.hit(owners[hit.row], hit.score, hit.why) for hit in hop.hits)
+        hops.append(replace(hop, hits=whole, candidates=tuple((owners[row], s) for row, s in hop.candidates)))
+    return Retrieval(first_distinct((hit for hop in hops for hit in hop.hits), k), Trace(tuple(hops)))
 
 
 def funnel(

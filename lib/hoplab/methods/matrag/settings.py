@@ -36,11 +36,10 @@ class Settings(Layout):
     def __post_init__(self) -> None:
         super().__post_init__()
         counts = (*self.beams, self.shortlist, self.pool, self.budget, self.max_hop)
-        weight = not isinstance(self.beta, str) and 0 <= self.beta <= 1
+        beta = self.beta in ("adaptive", "additive") if isinstance(self.beta, str) else 0 <= self.beta <= 1
         rules = {
             "alpha must be from 0 to 1": 0 <= self.alpha <= 1,
-            "beta must be from 0 to 1, 'adaptive' or 'additive'": weight
-            or self.beta in ("adaptive", "additive"),
+            "beta must be from 0 to 1, 'adaptive' or 'additive'": beta,
             "overlap must be 'frontier', 'seen' or 'later'": self.overlap in ("frontier", "seen", "later"),
             "subject and linked must not be negative": min(self.subject, self.linked) >= 0,
             "share must be above 0 and at most 1": self.share is None or 0 < self.share <= 1,

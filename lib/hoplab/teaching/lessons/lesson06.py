@@ -16,7 +16,7 @@ from hoplab.evaluation.published import published
 from hoplab.evaluation.report import Report
 from hoplab.index.flat import top
 from hoplab.methods.matrag import PAPER, steps
-from hoplab.methods.matrag.method import overlaps
+from hoplab.methods.matrag.entities import overlaps
 from hoplab.progress import progress
 from hoplab.teaching.drawing import arrow, canvas, label, pipeline
 from hoplab.teaching.exercises import Attempt, exercise, expect
