@@ -7,6 +7,7 @@ import pytest
 
 import hoplab
 from hoplab.cli import main
+from hoplab.evaluation import hiq
 
 QUESTION = hoplab.load_dataset("teaching", "validation").questions[0].text
 
@@ -21,6 +22,11 @@ def test_ask_shows_the_answer_each_hop_and_the_evidence(capsys, teaching_index):
     shown = output(capsys, "ask", QUESTION, "--method", "matrag")
     assert shown.startswith(f"Answer: {expected.text}") and "Hop 2:" in shown
     assert all(passage.title in shown for passage in expected.passages)
+
+
+def test_the_chains_that_a_hop_scored_are_not_called_passages(capsys):
+    shown = output(capsys, "ask", QUESTION, "--method", "chain", "--retrieval-only", "--profile", "static")
+    assert shown.startswith("Hop 1: scored 1,008 candidates")
 
 
 def test_ask_prints_hiqs_tree(capsys, teaching_index):
@@ -71,6 +77,20 @@ def test_a_mistake_is_one_line_and_a_failing_exit(capsys, arguments, message):
     assert main(arguments) == 1
     (line,) = capsys.readouterr().err.splitlines()
     assert message in line
+
+
+@pytest.mark.parametrize("victim", ["questions.csv", "notes.csv"])
+def test_no_result_replaces_the_commands_own_input(capsys, tmp_path, monkeypatch, victim):
+    monkeypatch.chdir(tmp_path)
+    files = {"questions.csv": "question,supporting\nWho?,Ada\n", "notes.csv": "title,text\nAda,Ada sings.\n"}
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    inputs, out = ["questions.csv", "--corpus", "notes.csv"], str(tmp_path / victim)
+    assert main(["evaluate", *inputs, "--save", out]) == main(["fit", *inputs, "--out", out]) == 1
+    with pytest.raises(SystemExit):
+        hiq.main(["fit", *inputs, "--out", out])
+    assert capsys.readouterr().err.count("is an input of this command") == 3
+    assert (tmp_path / victim).read_text() == files[victim]
 
 
 def test_importing_hoplab_loads_no_heavy_library():

@@ -4,13 +4,15 @@ import hashlib
 import json
 import os
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import BinaryIO
 
 import platformdirs
+
+from hoplab.errors import HoplabError
 
 
 def cache_folder() -> Path:
@@ -38,6 +40,13 @@ def code_checksum() -> str:
             if file.suffix in (".py", ".json") and ".ipynb_checkpoints" not in file.parts:
                 digest.update(file.read_bytes())
     return digest.hexdigest()
+
+
+def refuse_to_replace(inputs: Iterable[str | None], output: str) -> None:
+    """A slip on the command line must not put a result in the place of somebody's questions or documents."""
+    target = Path(output).expanduser().resolve()
+    if target.is_file() and target in {Path(name).expanduser().resolve() for name in inputs if name}:
+        raise HoplabError(f"{output} is an input of this command, and would be lost. Write to another file.")
 
 
 @contextmanager

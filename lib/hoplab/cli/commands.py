@@ -12,7 +12,7 @@ from hoplab.cli.arguments import models
 from hoplab.cli.explain import explain
 from hoplab.corpus.trace import Answer
 from hoplab.errors import HoplabError
-from hoplab.files import write_atomically
+from hoplab.files import refuse_to_replace, write_atomically
 from hoplab.index.core import Index
 from hoplab.methods.registry import prepare, resolve
 from hoplab.plain import for_terminal
@@ -61,6 +61,8 @@ def evaluate(options: Namespace) -> None:
     kind = Path(options.save).suffix.lower() if options.save else None
     if kind not in (None, ".json", ".csv", ".md"):
         raise HoplabError(f"--save writes a .json, .csv or .md file, not {options.save}.")
+    if options.save:
+        refuse_to_replace([options.dataset, options.corpus], options.save)
     passed = ("split", "limit", "retrieval_only", "k", "corpus", "data", "profile", "cluster")
     report = hoplab.evaluate(
         options.dataset,
@@ -88,6 +90,7 @@ def fit(options: Namespace) -> None:
     from hoplab.corpus.benchmarks import FILES
     from hoplab.evaluation.fitting import FROM_SCRATCH, fit_chain
 
+    refuse_to_replace([*options.datasets, options.corpus], options.out)
     datasets = [
         hoplab.load_dataset(name, "validation" if name in FILES else "test", options.data, options.corpus)
         for name in options.datasets

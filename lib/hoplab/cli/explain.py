@@ -25,7 +25,7 @@ def explain(result: Retrieval) -> str:
 
 def _hop(number: int, hop: Hop) -> Iterator[str]:
     following = f", following {', '.join(hop.frontier[:6])}" if hop.frontier else ""
-    yield from _wrap(f"Hop {number}: scored {hop.scored:,} passages{following}", 0)
+    yield from _wrap(f"Hop {number}: scored {hop.scored:,} candidates{following}", 0)
     for hit in hop.hits:
         yield from _wrap(f"{hit.score:.2f}  {hit.passage.citation}", 4)
     for note in hop.notes:

@@ -70,7 +70,7 @@ def fit_chain(
     ]
     chain = fit_reread(examples, fit_steps(examples, chain))
     own = [fingerprint(q.text) for d in datasets for q in d.questions if q.gold and q.id not in fitted_ids()]
-    sizes = ", ".join(f"{len(dataset.questions)} of {dataset.name}" for dataset in datasets)
+    sizes = ", ".join(f"{sum(bool(q.gold) for q in d.questions)} of {d.name}" for d in datasets)
     return replace(chain.weights, label=f"fitted to questions: {sizes}", fitted_on=(*chain.fitted_on, *own))
 
 

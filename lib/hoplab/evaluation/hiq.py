@@ -1,17 +1,35 @@
 """Calibrate Hi-Q's trigger for a reader: `python -m hoplab.evaluation.hiq fit --out FILE [DATASET ...]`."""
 
 import argparse
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from hoplab.corpus.benchmarks import BENCHMARKS, FILES
 from hoplab.corpus.load import load_dataset
+from hoplab.corpus.trace import Hit, Node
+from hoplab.corpus.types import Question
 from hoplab.errors import HoplabError
-from hoplab.evaluation.hiq_trigger import examples, fit
-from hoplab.files import fingerprint
+from hoplab.evaluation.hiq_trigger import is_right, tree_of, withholding
+from hoplab.files import fingerprint, refuse_to_replace
 from hoplab.index.core import Index
-from hoplab.methods.hiq import Calibration, HiQ
+from hoplab.methods.hiq import SLOT, Calibration, HiQ
+from hoplab.methods.hiq.trigger import features, question_features
 from hoplab.models.profiles import choose_profile
+from hoplab.models.reader import Reading, load_reader
+from hoplab.progress import progress
+
+WITHHOLD_EVERY = 3  # every third labelled node is read again without its gold passages
+
+
+@dataclass(frozen=True)
+class Example:
+    """One reading, and whether its guess was wrong."""
+
+    query: str
+    hits: tuple[Hit, ...]
+    reading: Reading
+    wrong: bool
 
 
 def calibrate(
@@ -33,6 +51,82 @@ def calibrate(
     return fit(labelled, profile.reader, ids)
 
 
+def examples(index: Index, questions: Sequence[Question], method: HiQ) -> list[Example]:
+    """Expand each question fully, and label the nodes whose right answer is known.
+
+    Benchmark questions all have an answer in the corpus, and users' questions do not. So some nodes are
+    read a second time with the gold passages withheld.
+    """
+    eager = replace(method, trigger="abstention", needless_split_cost=0.0, calibration=None)
+    reader = load_reader(index.profile.reader, index.profile.device)
+    nodes = [
+        (question, node, answers)
+        for question in progress("expanding", [question for question in questions if question.answers])
+        for node, answers in _labelled(
+            tree_of(index, question, eager), question.answers, _bridges(index, question)
+        )
+    ]
+    asked = [(node.query, node.hits, answers) for _, node, answers in nodes]
+    for question, node, answers in nodes[::WITHHOLD_EVERY]:
+        hits = withholding(question, method.retriever)(index, node.query, method.passages).hits
+        asked.append((node.query, hits, answers))
+    readings = [
+        reader.read(query, [hit.passage for hit in hits]) for query, hits, _ in progress("reading", asked)
+    ]
+    return [
+        Example(query, hits, reading, not is_right(reading.text, answers))
+        for (query, hits, answers), reading in zip(asked, readings, strict=True)
+    ]
+
+
+def _bridges(index: Index, question: Question) -> list[str]:
+    """What a prerequisite may rightly answer: a gold step's answer, or a gold title not in the question."""
+    rows = [index.passages.rows.get(id) for piece in question.gold for id in sorted(piece)]
+    titles = [index.passages[row].title.partition(" (")[0] for row in rows if row is not None]
+    unnamed = [title for title in titles if title.lower() not in question.text.lower()]
+    return [step.answer for step in question.steps[:-1]] or unnamed
+
+
+def _labelled(
+    node: Node, answers: Sequence[str], bridges: Sequence[str]
+) -> Iterator[tuple[Node, Sequence[str]]]:
+    """Each node with its right answers. A dependent question counts only if it was given a right answer."""
+    if answers:
+        yield node, answers
+    if node.children:
+        first, second = node.children
+        bridged = SLOT in second.question
+        yield from _labelled(first, bridges if bridged else (), bridges)
+        if not bridged:
+            yield from _labelled(second, (), bridges)
+        elif any(
+            is_right(bridge, [name]) for bridge in bridges for name in _guesses(first) if name in second.query
+        ):
+            yield from _labelled(second, answers, bridges)
+
+
+def _guesses(node: Node) -> list[str]:
+    return [node.guess, *(guess for child in node.children for guess in _guesses(child))]
+
+
+def fit(labelled: Sequence[Example], reader: str, ids: Sequence[str]) -> Calibration:
+    """Two logistic regressions of "the guess was wrong": with the evidence, and on the question alone."""
+    wrong = [example.wrong for example in labelled]
+    if len(set(wrong)) < 2:
+        raise HoplabError("Calibrating needs both right and wrong guesses. Give more questions with answers.")
+    evidence = _weights([features(one.query, one.hits, one.reading) for one in labelled], wrong)
+    router = _weights([question_features(one.query) for one in labelled], wrong)
+    return Calibration(reader, evidence, router, sorted(ids))
+
+
+def _weights(rows: Sequence[dict[str, float]], labels: Sequence[bool]) -> dict[str, float]:
+    from sklearn.linear_model import LogisticRegression
+
+    model = LogisticRegression(fit_intercept=False, max_iter=1000)  # "bias" is one of the features
+    model.fit([[float(value) for value in row.values()] for row in rows], labels)
+    return {name: round(float(weight), 3) for name, weight in zip(rows[0], model.coef_[0], strict=True)}
+
+
 def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(prog="python -m hoplab.evaluation.hiq", description=calibrate.__doc__)
     parser.add_argument("command", choices=["fit"])
@@ -47,6 +141,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     del options["command"]
     out, retrievers = options.pop("out"), options.pop("retriever") or ["dense"]
     try:
+        refuse_to_replace([*options["datasets"], options["corpus"]], out)
         calibrate(retrievers=retrievers, **options).save(out)
     except (HoplabError, OSError) as error:
         parser.exit(1, f"{error}\n")

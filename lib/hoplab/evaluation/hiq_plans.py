@@ -79,7 +79,7 @@ def planner_statistics(questions: Sequence[Question], planner: Operators | None 
 
 
 def _objects(operators: Operators, question: str) -> bool:
-    history = [Finding(question, (), "", False)]
+    history = [Finding(question)]
     split = operators.expand(question, history)
     return bool(split and operators.verify(question, split, history))
 

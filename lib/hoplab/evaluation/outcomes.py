@@ -131,10 +131,9 @@ def describe(value: Any) -> Any:
         return {str(key): describe(item) for key, item in value.items()}
     if isinstance(value, str | int | float | None):
         return value
-    if getattr(value, "__module__", "").startswith("hoplab.") and "<" not in getattr(
-        value, "__qualname__", "<"
-    ):
-        return f"{value.__module__}.{value.__qualname__}"
+    module, name = getattr(value, "__module__", None) or "", getattr(value, "__qualname__", "<none>")
+    if module.startswith("hoplab.") and "<" not in name:  # one of our functions, and no <lambda>
+        return f"{module}.{name}"
     raise TypeError(value)
 
 

@@ -53,6 +53,10 @@ class Report:
     def difference(self, method: str, baseline: str, metric: str) -> Interval:
         return paired_interval(self.values(method, metric), self.values(baseline, metric))
 
+    def gain(self, method: str, baseline: str, metric: str) -> str:
+        """The difference as a table's cell, which is empty in the baseline's own row."""
+        return "" if method == baseline else self.difference(method, baseline, metric).as_text(signed=True)
+
     @property
     def scores(self) -> "pd.DataFrame":
         """One row for each method and question, with scores between 0 and 1."""
@@ -96,26 +100,22 @@ class Report:
         return f'<div class="tex2jax_ignore mathjax_ignore">{table}<p><small>{caption}</small></p></div>'
 
     def _rows(self) -> list[dict[str, str]]:
-        summary, first = self.summary(), next(iter(self.results))
-        rows = []
-        for method, means in summary.items():
+        first, rows = next(iter(self.results)), []
+        calls_a_model = any(self.mean(method, "calls") for method in self.results)
+        for method, metrics in self.results.items():
             row = {"method": method}
-            for metric in filter(means.__contains__, PERCENT):
-                row[PERCENT[metric]] = f"{means[metric]:.1f}"
-                if metric in COMPARED:
-                    gain = f"{metric}_gain"
-                    row[PERCENT[metric]] += (
-                        f" ({means[f'{metric}_low']:.1f} to {means[f'{metric}_high']:.1f})"
-                    )
-                    change = (
-                        f"{means[gain]:+.1f} ({means[f'{gain}_low']:+.1f} to {means[f'{gain}_high']:+.1f})"
-                    )
-                    if len(summary) > 1:
-                        row[f"{PERCENT[metric]} gain"] = "" if method == first else change
-            row["ms"] = f"{means['median_seconds'] * 1000:.1f}"
-            if any(other["calls"] for other in summary.values()):
-                row["calls"] = f"{means['calls']:.1f}"
-                row["tokens"] = f"{means['tokens_in'] + means['tokens_out']:.0f}"
+            for metric in filter(metrics.__contains__, PERCENT):
+                title = PERCENT[metric]
+                if metric not in COMPARED:
+                    row[title] = f"{self.mean(method, metric):.1f}"
+                    continue
+                row[title] = self.interval(method, metric).as_text()
+                if len(self.results) > 1:
+                    row[f"{title} gain"] = self.gain(method, first, metric)
+            row["ms"] = f"{np.median(self.values(method, 'seconds')) * 1000:.1f}"
+            if calls_a_model:
+                row["calls"] = f"{self.mean(method, 'calls'):.1f}"
+                row["tokens"] = f"{self.mean(method, 'tokens_in') + self.mean(method, 'tokens_out'):.0f}"
             rows.append(row)
         return rows
 

@@ -122,13 +122,11 @@ def held_out(
     fitted = fitted_ids().union(*(getattr(resolve(method), "fitted_on", ()) for method in methods.values()))
     fresh = [q for q in questions if q.id not in fitted and fingerprint(q.text) not in fitted]
     if split == "validation" or not fresh:
-        return list(questions), [
-            "Weights or settings were chosen on these questions, so scores are optimistic."
-        ]
-    dropped = len(questions) - len(fresh)
-    return fresh, [
-        f"Left out, as weights or settings were chosen on them: {dropped} of the questions."
-    ] * bool(dropped)
+        note = "Weights or settings were chosen on these questions, so scores are optimistic."
+        return list(questions), [note]
+    if dropped := len(questions) - len(fresh):
+        return fresh, [f"Left out, as weights or settings were chosen on them: {dropped} of the questions."]
+    return fresh, []
 
 
 def gaps(questions: Sequence[Question], index: Index, retrieval_only: bool) -> list[str]:
