@@ -10,23 +10,18 @@ Each writes to data/results/baselines/, after every row. With --methods, a repor
 
 import argparse
 import json
-import os
 import statistics
-import sys
-import tempfile
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from memory import watch
+from memory import measured_in_child
+from reports import update_report
 
 import hoplab
 from hoplab.corpus.benchmarks import TITLES
 from hoplab.evaluation.peers import timed
 from hoplab.evaluation.records import save_record
-from hoplab.evaluation.report import Report
-from hoplab.files import bundled
 from hoplab.methods.baselines.facts import facts_of
 from hoplab.methods.baselines.hipporag import HippoRAG
 from hoplab.methods.baselines.lightrag import LightRAG
@@ -62,14 +57,10 @@ RUNS: dict[str, tuple[dict[str, Any], dict[str, Any]]] = {
 
 def score(run: str, dataset: str, chosen: list[str] | None) -> None:
     methods, options = RUNS[run]
-    path = bundled(f"data/results/baselines/{run}-{dataset}.json")
     index = hoplab.Index.build(hoplab.load_dataset(dataset, split=options.get("split", "test")).passages)
     for name in chosen or methods:
         report = hoplab.evaluate(dataset, {name: methods[name]}, index=index, **options)
-        old = Report.load(path) if path.is_file() else report
-        rows = (old.results if old.about == report.about else {}).items()
-        named = {label.partition(" (")[0]: (label, row) for label, row in [*rows, *report.results.items()]}
-        replace(report, results=dict(named[name] for name in methods if name in named)).save(path)
+        update_report(f"baselines/{run}-{dataset}", report, methods)
         print(repr(report).splitlines()[2], dataset, flush=True)
 
 
@@ -135,10 +126,7 @@ def speed(options: argparse.Namespace) -> None:
     if options.child:
         options.child.write_text(json.dumps(time_everything(options)), encoding="utf-8")
         return
-    with tempfile.TemporaryDirectory() as folder:
-        file = Path(folder, "times.json")
-        peak = watch([sys.executable, *sys.argv, "--child", str(file)], os.environ)["peak_gb"]
-        record = json.loads(file.read_bytes()) | {"peak_gb": peak}
+    record = measured_in_child()
     save_record(f"baselines/speed-{options.datasets[-1]}", record)
     print(json.dumps(record, indent=1))
 

@@ -6,14 +6,15 @@ python benchmarks/encoder_speed.py recall    what 8-bit weights cost in Recall@5
 
 import argparse
 from collections.abc import Callable, Sequence
+from functools import partial
 from statistics import median
-from time import perf_counter
 from typing import Any
 
 import numpy as np
 
 import hoplab
 from hoplab.evaluation.metrics import recall_at
+from hoplab.evaluation.peers import timed
 from hoplab.evaluation.records import save_record
 from hoplab.evaluation.stats import paired_interval
 from hoplab.files import fingerprint
@@ -30,12 +31,7 @@ SHORTLIST = 10
 
 def seconds(run: Callable[[Any], object], inputs: Sequence[Any]) -> float:
     """The median time of `run` over the inputs."""
-    times = []
-    for item in inputs:
-        start = perf_counter()
-        run(item)
-        times.append(perf_counter() - start)
-    return median(times)
+    return median(timed(partial(run, item))[1] for item in inputs)
 
 
 def speed(count: int) -> None:
@@ -57,15 +53,15 @@ def speed(count: int) -> None:
         "One query": (queries, lambda q: ours.encode([q], "query"), lambda q: stock.encode([f"query: {q}"])),
         "Reranking 20 passages": (lists, load_reranker(RERANKER, "cpu").score, cross.predict),
     }
-    timed = {}
+    times = {}
     with cache.bypassed():
         for job, (inputs, *runs) in jobs.items():
             for run in runs:
                 run(inputs[0][:8])  # load the weights
-            timed[job] = dict(zip(("hoplab", "stock"), (seconds(run, inputs) for run in runs), strict=True))
-            print(job, timed[job])
+            times[job] = dict(zip(("hoplab", "stock"), (seconds(run, inputs) for run in runs), strict=True))
+            print(job, times[job])
     about = {"encoder": ENCODER, "reranker": RERANKER, "data": "musique", "checksum": fingerprint(texts)}
-    save_record("speed/encoder", about | {"seconds": timed})
+    save_record("speed/encoder", about | {"seconds": times})
 
 
 def compare(name: str, limit: int) -> dict[str, Any]:

@@ -7,13 +7,10 @@ One process encodes the passages and then builds the rest, so both are timed in 
 
 import argparse
 import json
-import os
-import sys
-import tempfile
 from functools import partial
 from pathlib import Path
 
-from memory import watch
+from memory import measured_in_child
 
 import hoplab
 from hoplab.evaluation.peers import timed
@@ -23,7 +20,7 @@ from hoplab.methods.matrag import MATRAG, PAPER
 from hoplab.models.cache import bypassed
 
 
-def build(count: int, folder: Path) -> None:
+def build(count: int, file: Path) -> None:
     passages = [*hoplab.load_corpus("musique"), *hoplab.load_corpus("hotpotqa")][:count]
     hoplab.Index.build(passages[:1])  # the model is loaded before the clock starts
     with bypassed():
@@ -33,11 +30,11 @@ def build(count: int, folder: Path) -> None:
             "encoding": timed(lambda: index.vectors)[1],
             "entities": timed(partial(entity_table, index))[1],
             "hierarchy": timed(partial(MATRAG.prepare, index))[1],
-            "saving": timed(partial(index.save, folder / "index"))[1],
+            "saving": timed(partial(index.save, file.with_name("index")))[1],
             "paper's hierarchy": timed(partial(PAPER.prepare, index))[1],
         }
     about = {"passages": len(index), "checksum": index.passages.checksum, "encoder": index.encoder.name}
-    (folder / "times.json").write_text(json.dumps(about | {"seconds": seconds}), encoding="utf-8")
+    file.write_text(json.dumps(about | {"seconds": seconds}), encoding="utf-8")
 
 
 def main() -> None:
@@ -49,14 +46,11 @@ def main() -> None:
     if options.child:
         build(options.passages, options.child)
         return
-    with tempfile.TemporaryDirectory() as folder:
-        whole = watch([sys.executable, *sys.argv, "--child", folder], os.environ)
-        record = json.loads(Path(folder, "times.json").read_bytes())
+    record = measured_in_child()
     seconds = record["seconds"]
     ours = sum(seconds.values()) - seconds["paper's hierarchy"]
     paper = sum(seconds.values()) - seconds["hierarchy"]
     record["ratio"] = {"matrag": ours / seconds["encoding"], "matrag-paper": paper / seconds["encoding"]}
-    record["peak_gb"] = whole["peak_gb"]
     save_record(options.record, record)
     print(json.dumps(record, indent=1))
 

@@ -8,9 +8,9 @@ Writes the report data/results/matrag-NAME.json. With --methods, the report's ot
 import argparse
 from dataclasses import replace
 
+from reports import update_report
+
 import hoplab
-from hoplab.evaluation.report import Report
-from hoplab.files import bundled
 from hoplab.methods.matrag import MATRAG, PAPER
 
 METHODS = {
@@ -30,16 +30,10 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", choices=METHODS, default=list(METHODS), metavar="LABEL")
     options = parser.parse_args()
     for name in options.datasets:
-        path = bundled(f"data/results/matrag-{name}.json")
         report = hoplab.evaluate(
             name, {label: METHODS[label] for label in options.methods}, retrieval_only=True
         )
-        results = report.results
-        if path.is_file() and (old := Report.load(path)).about == report.about:
-            results = old.results | results
-        report = replace(report, results={label: results[label] for label in METHODS if label in results})
-        report.save(path)
-        print(report, flush=True)
+        print(update_report(f"matrag-{name}", report, METHODS), flush=True)
 
 
 if __name__ == "__main__":

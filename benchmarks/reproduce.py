@@ -24,7 +24,7 @@ from hoplab.evaluation.report import Report
 from hoplab.files import bundled
 from hoplab.methods.baselines.controls import ClosedBook
 from hoplab.methods.hiq import ABLATIONS, HiQ
-from hoplab.methods.registry import METHODS, resolve
+from hoplab.methods.registry import METHODS, name_in, resolve
 
 ONLY = "--copy-only"
 REPORTS = ("hiq-{}", "hiq-ablations-{}", "baselines/answers-{}", "matrag-{}", "baselines/recall-{}")
@@ -62,7 +62,7 @@ def same_setting(stored: Report, job: Job) -> bool:
 
 
 def same_method(label: str, job: Job) -> bool:
-    theirs = LABELS.get(label.partition(" (")[0])  # a label may end with a stand-in
+    theirs = LABELS.get(name_in(label))
     return (
         label == job.row.name if job.row.oracle else bool(theirs) and resolve(theirs) == resolve(job.method)
     )

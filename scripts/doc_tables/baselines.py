@@ -10,18 +10,17 @@ from hoplab.evaluation.report import Report, benchmark_reports
 from hoplab.files import bundled
 
 
-def _tables(run: str, rows: Callable[[Report], list[dict[str, str]]]) -> str:
-    stored = [name for name in TITLES if bundled(f"data/results/baselines/{run}-{name}.json").is_file()]
-    reports = [Report.load(f"baselines/{run}-{name}") for name in stored]
-    parts = [f"{markdown(rows(report))}\n\n{' '.join(report.caption()[:2])}" for report in reports]
-    if missing := [title for name, title in TITLES.items() if name not in stored]:
+def _tables(run: str, rows: Callable[[Report, str], list[dict[str, str]]]) -> str:
+    parts, missing = [], []
+    for name, title in TITLES.items():
+        if bundled(f"data/results/baselines/{run}-{name}.json").is_file():
+            report = Report.load(f"baselines/{run}-{name}")
+            parts += [markdown(rows(report, title)), " ".join(report.caption()[:2])]
+        else:
+            missing.append(title)
+    if missing:
         parts.append(f"Not measured: {', '.join(missing)}.")
     return "\n\n".join(parts)
-
-
-def _gain(report: Report, method: str, baseline: str, metric: str) -> str:
-    gain = report.difference(method, baseline, metric)
-    return "" if method == baseline else "{:+.1f} ({:+.1f} to {:+.1f})".format(*gain)
 
 
 def _fell_back(report: Report, method: str) -> str:
@@ -38,27 +37,27 @@ def _costs(report: Report, method: str) -> dict[str, str]:
     }
 
 
-def _recall(report: Report) -> list[dict[str, str]]:
+def _recall(report: Report, title: str) -> list[dict[str, str]]:
     return [
         {
-            "system": method,
+            title: method,
             "R@2": f"{report.mean(method, 'recall@2'):.1f}",
             "R@5": f"{report.mean(method, 'recall@5'):.1f}",
-            "R@5 gain": _gain(report, method, "dense", "recall@5"),
+            "R@5 gain": report.gain(method, "dense", "recall@5"),
             "fell back": _fell_back(report, method),
         }
         for method in report.results
     ]
 
 
-def _answers(report: Report) -> list[dict[str, str]]:
+def _answers(report: Report, title: str) -> list[dict[str, str]]:
     return [
         {
-            "system": method,
+            title: method,
             "R@5": f"{report.mean(method, 'recall@5'):.1f}",
             "EM": f"{report.mean(method, 'em'):.1f}",
             "F1": f"{report.mean(method, 'f1'):.1f}",
-            "F1 gain": _gain(report, method, "dense", "f1"),
+            "F1 gain": report.gain(method, "dense", "f1"),
         }
         | _costs(report, method)
         for method in report.results
@@ -79,7 +78,7 @@ def baseline_steering() -> str:
         for method in (label for label in report.results if label.startswith(("ircot", "flare"))):
             for metric, short in [("recall@5", "R@5"), ("f1", "F1")]:
                 row = rows.setdefault(method + short, {"`matrag`, less": method, "in": short})
-                row[title] = _gain(report, "matrag", method, metric)
+                row[title] = report.gain("matrag", method, metric)
     return markdown(list(rows.values()))
 
 
@@ -88,27 +87,38 @@ def baseline_causes() -> str:
 
 
 def baseline_speed() -> str:
-    return "\n\n".join(_speed(load_record(f"baselines/speed-{name}")) for name in TITLES)
+    records = [load_record(f"baselines/speed-{name}") for name in TITLES]
+    first = records[0]
 
+    def each(cell: Callable[[dict], str]) -> str:
+        return " / ".join(map(cell, records))
 
-def _speed(record: dict) -> str:
-    index, sample = record["index"], record["sample"]
-    rows = [
-        {
+    def row(name: str) -> dict[str, str]:
+        retrieves, answers = name in first["retrieve"], name in first["ask"]
+        return {
             "system, with its stand-in": name,
-            "index, s": f"{index.get(name, index['dense']):.1f}",
-            "times dense": f"{index.get(name, index['dense']) / index['dense']:.1f}",
-            "retrieve, ms": f"{1000 * record['retrieve'][name]:.1f}" if name in record["retrieve"] else "",
-            "answer, s": f"{record['ask'][name]:.2f}" if name in record["ask"] else "",
+            "index, times `dense`'s": each(lambda r: f"{_index_ratio(r['index'], name):.1f}"),
+            "retrieve, ms": each(lambda r: f"{1000 * r['retrieve'][name]:.1f}") if retrieves else "",
+            "answer, s": each(lambda r: f"{r['ask'][name]:.2f}") if answers else "",
         }
-        for name in index | record["ask"]
-    ]
-    slowest, seconds = max(record["whole_beside_encoding"].items(), key=lambda item: item[1])
+
+    def longest(record: dict) -> str:
+        name, seconds = max(record["whole_beside_encoding"].items(), key=lambda item: item[1])
+        return f"{seconds:.1f} s (`{name}`)"
+
+    sample = {part: each(lambda r, part=part: f"{r['sample'][part]:,}") for part in first["sample"]}
+    dense, peak = each(lambda r: f"{r['index']['dense']:.1f}"), each(lambda r: f"{r['peak_gb']:.1f}")
     return (
-        f"{markdown(rows)}\n\nIndexing is timed on the first {sample['passages']:,} passages of "
-        f"{record['dataset']}. Queries search all {record['passages']:,}, and are medians over "
+        f"{markdown([row(name) for name in first['index'] | first['ask']])}\n\n"
+        f"Each cell is for {' / '.join(TITLES.values())}. Indexing is timed on the first {sample['passages']} "
+        f"passages, for which `dense` takes {dense} s. Queries search the whole corpus, and are medians over "
         f"{sample['retrieve']} questions to retrieve and {sample['ask']} to answer. On the whole corpus, the "
-        f"longest step beside encoding is `{slowest}`'s, at {seconds:.1f} s, and one process that holds every "
-        f"system's index and the reader peaks at {record['peak_gb']:.1f} GB. "
-        f"Models: {', '.join(record['models'].values())}. Machine: {record['environment']['machine']}."
+        f"longest step beside encoding takes {each(longest)}, and one process that holds every system's index "
+        f"and the reader peaks at {peak} GB. "
+        f"Models: {', '.join(first['models'].values())}. Machine: {first['environment']['machine']}."
     )
+
+
+def _index_ratio(seconds: dict[str, float], name: str) -> float:
+    """A planner has no index of its own."""
+    return seconds.get(name, seconds["dense"]) / seconds["dense"]

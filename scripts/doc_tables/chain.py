@@ -9,7 +9,7 @@ from hoplab.evaluation.report import Report, benchmark_reports
 
 
 def _with_interval(report: Report, method: str) -> str:
-    return "{:.1f} ({:.1f} to {:.1f})".format(*report.interval(method, "recall@5"))
+    return report.interval(method, "recall@5").as_text()
 
 
 def chain_recall() -> str:

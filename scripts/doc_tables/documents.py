@@ -1,5 +1,7 @@
 """The table of docs/your-documents.md."""
 
+from doc_tables.common import markdown
+
 from hoplab.corpus import limits
 
 
@@ -10,4 +12,4 @@ def input_limits() -> str:
         "A passage": f"{limits.MAX_PASSAGE_CHARS:,} characters",
         "A question": f"{limits.MAX_QUESTION_CHARS:,} characters",
     }
-    return "\n".join(["| Input | Limit |", "|---|---|", *(f"| {a} | {b} |" for a, b in rows.items())])
+    return markdown([{"Input": what, "Limit": limit} for what, limit in rows.items()])

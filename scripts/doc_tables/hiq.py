@@ -18,17 +18,12 @@ def means(report: Report, method: str) -> dict[str, str]:
     return {heading: f"{report.mean(method, metric):.1f}" for heading, metric in MEANS.items()}
 
 
-def gain(report: Report, method: str, baseline: str) -> str:
-    difference, low, high = report.difference(method, baseline, "f1")
-    return "" if method == baseline else f"{difference:+.1f} ({low:+.1f} to {high:+.1f})"
-
-
 def hiq_answers() -> str:
     return markdown(
         [
             {"Benchmark": title, "Method": f"`{method}`"}
             | means(report, method)
-            | {"F1 gain over its retriever": gain(report, method, RETRIEVERS.get(method, method))}
+            | {"F1 gain over its retriever": report.gain(method, RETRIEVERS.get(method, method), "f1")}
             for name, title in TITLES.items()
             for report in [Report.load(f"hiq-{name}")]
             for method in report.results
@@ -40,7 +35,9 @@ def hiq_ablations() -> str:
     report = Report.load("hiq-ablations-musique")
     return markdown(
         [
-            {"Setting": method} | means(report, method) | {"F1 against `hiq`": gain(report, method, "hiq")}
+            {"Setting": method}
+            | means(report, method)
+            | {"F1 against `hiq`": report.gain(method, "hiq", "f1")}
             for method in report.results
         ]
     )

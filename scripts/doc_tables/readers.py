@@ -1,10 +1,11 @@
 """The tables of docs/readers.md, from benchmarks/reader_speed.py and benchmarks/hiq_planners.py."""
 
 from doc_tables.common import markdown
-from doc_tables.hiq import gain, means
+from doc_tables.hiq import means
 
 from hoplab.evaluation.records import load_record
 from hoplab.evaluation.report import Report
+from hoplab.evaluation.stats import Interval
 
 
 def reader_speed() -> str:
@@ -20,12 +21,12 @@ def reader_speed() -> str:
 
 def reader_quality() -> str:
     record = load_record("reader-quality")
-    change, low, high = record["difference"]
+    difference = Interval(*record["difference"]).as_text(signed=True)
     questions, steps = f"{record['questions']} questions", f"{record['steps']} single-hop steps"
     rows = [
         ["F1 of the greedy reply, transformers in float32", f"{record['transformers_f1']:.1f}", questions],
         ["F1 of the greedy reply, hoplab in int8", f"{record['hoplab_f1']:.1f}", questions],
-        ["The difference, with its 95% interval", f"{change:+.1f} ({low:+.1f} to {high:+.1f})", questions],
+        ["The difference, with its 95% interval", difference, questions],
         ["F1 of hoplab's best guess, abstaining or not", f"{record['best_guess_f1']:.1f}", questions],
         ["Abstains although the gold passage is given", f"{record['abstains_with_gold']:.0f}%", steps],
         ["Abstains when it is withheld", f"{record['abstains_without']:.0f}%", steps],
@@ -39,7 +40,7 @@ def hiq_planners() -> str:
     rows = [
         {"Planner": method, "Split": f"{100 * (report.values(method, 'nodes') > 1).mean():.0f}%"}
         | means(report, method)
-        | {"F1 gain over dense": gain(report, method, "dense")}
+        | {"F1 gain over dense": report.gain(method, "dense", "f1")}
         | {"Parse failures": f"{report.values(method, 'parse_failures').sum():.0f}"}
         for method in report.results
     ]

@@ -3,7 +3,7 @@
 from collections import Counter
 
 import numpy as np
-from tabulate import tabulate
+from doc_tables.common import markdown
 
 from hoplab.corpus.world import topics
 from hoplab.evaluation.report import Report
@@ -13,9 +13,7 @@ def teaching_topics() -> str:
     rows: dict[str, list[str]] = {}
     for (topic, subtopic), count in sorted(Counter(topics().values()).items()):
         rows.setdefault(topic, []).append(f"{subtopic} ({count})")
-    return tabulate(
-        [(topic, ", ".join(parts)) for topic, parts in rows.items()], ["Topic", "Subtopics"], "pipe"
-    )
+    return markdown([{"Topic": topic, "Subtopics": ", ".join(parts)} for topic, parts in rows.items()])
 
 
 def teaching_difficulty() -> str:
@@ -24,8 +22,8 @@ def teaching_difficulty() -> str:
     groups = {f"`{kind}`": kinds == kind for kind in sorted(set(report.kinds) - {"unanswerable"})}
     groups["all answerable"] = kinds != "unanswerable"
     rows = [
-        [name, chosen.sum(), *(report.values(method, "recall@5")[chosen].mean() for method in report.results)]
+        {"Type": name, "Questions": chosen.sum()}
+        | {method: f"{report.values(method, 'recall@5')[chosen].mean():.1f}" for method in report.results}
         for name, chosen in groups.items()
     ]
-    table = tabulate(rows, ["Type", "Questions", *report.results], "pipe", floatfmt=".1f")
-    return f"{table}\n\n{' '.join(report.caption()[:2])}"
+    return f"{markdown(rows)}\n\n{' '.join(report.caption()[:2])}"
