@@ -14,6 +14,7 @@ from hoplab.corpus.trace import Hit, Hop, Retrieval, Trace
 from hoplab.corpus.types import Passage, Question, Step
 from hoplab.evaluation.metrics import recall_at
 from hoplab.teaching.lessons import lesson03
+from hoplab.teaching.widgets import Control
 
 TEXT = r'<b onclick="x">A & B</b> costs $5 or $\frac{6 \(7\)'
 
@@ -119,6 +120,16 @@ def test_a_check_says_what_is_wrong_and_never_raises(attempt, state, words):
     assert verdict.state == state and words in verdict.message
     assert ("Multiply." in double.check(attempt).html) == (state != "passed")
     assert double.ready(attempt) == (state == "passed")
+
+
+def test_a_message_shows_plain_numbers_and_names_what_is_large():
+    table = np.ones((5, 5))
+    arguments = ([np.int64(3), (np.float32(0.1),)], Control("x", "y", {"a": table}, "a"), [[0] * 12] * 12)
+    with pytest.raises(t.Mistake) as mistake:
+        t.expect(lambda *_: 2 * table, arguments, table)
+    assert str(mistake.value) == (
+        "<lambda>([3, (0.1,)], <Control>, <list>)\nreturned <array of shape (5, 5)>, with wrong values in it."
+    )
 
 
 def test_moving_a_control_redraws_and_a_failure_shows():

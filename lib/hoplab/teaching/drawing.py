@@ -58,7 +58,7 @@ def arrow(
     """An arrow between boxes or points, with `text` above its middle. `bend` bows it to its right."""
     (x0, y0), (x1, y1) = _centre(start), _centre(end)
     style: dict[str, Any] = {"color": colour, "linestyle": "--" if dashed else "-", "mutation_scale": 11}
-    style |= {end: part for end, part in [("patchA", start), ("patchB", end)] if not isinstance(part, tuple)}
+    style |= {key: part for key, part in [("patchA", start), ("patchB", end)] if not isinstance(part, tuple)}
     ax.add_patch(
         FancyArrowPatch((x0, y0), (x1, y1), arrowstyle="-|>", connectionstyle=f"arc3,rad={bend}", **style)
     )

@@ -88,22 +88,23 @@ def expect(
     except Exception as error:
         raise Mistake(f"{call}\nraised {type(error).__name__}: {error}\n{why}".strip()) from error
     require(got is not None or wanted is None, f"{call}\nreturned None. Is a `return` missing?")
-    require(
-        _same(got, wanted, tolerance),
-        f"{call}\nreturned {_brief(got)}, but should return {_brief(wanted)}.\n{why}".strip(),
-    )
+    said, right = _brief(got), _brief(wanted)
+    fault = "with wrong values in it" if said == right else f"but should return {right}"
+    require(_same(got, wanted, tolerance), f"{call}\nreturned {said}, {fault}.\n{why}".strip())
     require(_same(copies, arguments, 0), f"{call}\nchanged one of its arguments. Make a new value instead.")
 
 
 _PLAIN = (np.ndarray, list, set, dict)
 
 
+def _without_numpy(value: Any) -> Any:
+    return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
+
+
 def _same(got: Any, wanted: Any, tolerance: float) -> bool:
     if got is wanted:
         return True
-    got, wanted = (
-        value.tolist() if isinstance(value, np.ndarray | np.generic) else value for value in (got, wanted)
-    )
+    got, wanted = _without_numpy(got), _without_numpy(wanted)
     if isinstance(wanted, Mapping):
         alike = isinstance(got, Mapping) and got.keys() == wanted.keys()
         return alike and all(_same(got[key], wanted[key], tolerance) for key in wanted)
@@ -115,14 +116,25 @@ def _same(got: Any, wanted: Any, tolerance: float) -> bool:
     return bool(got == wanted)
 
 
-def _brief(value: Any) -> str:
-    if callable(value):
-        return getattr(value, "__name__", "a function")
-    if isinstance(value, np.ndarray) and value.size > 16:
-        return f"<array of shape {value.shape}>"
-    if isinstance(value, np.ndarray | np.generic):
-        value = (np.round(value.astype(float), 4) if value.dtype.kind == "f" else value).tolist()
-    short = reprlib.Repr()
-    short.maxstring = short.maxother = 120
-    short.maxlist = short.maxtuple = short.maxset = short.maxdict = 12
-    return short.repr(round(value, 4) if isinstance(value, float) else value)
+class _Brief(reprlib.Repr):
+    """Values as a message shows them: plain rounded numbers, and only the name of whatever is large."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maxstring = self.maxother = 120
+        self.maxlist = self.maxtuple = self.maxset = self.maxdict = 12
+
+    def repr1(self, value: Any, level: int) -> str:
+        if callable(value):
+            return getattr(value, "__name__", "a function")
+        if isinstance(value, np.ndarray) and value.size > 16:
+            return f"<array of shape {value.shape}>"
+        value = _without_numpy(value)
+        text = super().repr1(round(value, 4) if isinstance(value, float) else value, level)
+        return f"<{type(value).__name__}>" if len(text) > 400 else text
+
+    def repr_instance(self, value: Any, level: int) -> str:
+        return f"<{type(value).__name__}>" if "\n" in repr(value) else super().repr_instance(value, level)
+
+
+_brief = _Brief().repr

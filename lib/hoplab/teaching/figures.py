@@ -40,10 +40,10 @@ STYLE: dict[Any, Any] = {
 }
 
 
-def new_figure(height: float, width: float = WIDTH) -> Figure:
+def new_figure(height: float) -> Figure:
     """A figure on its own white ground, so that it is as legible in a dark theme as in a light one."""
     matplotlib.rcParams.update(STYLE)
-    return Figure(figsize=(width, height), dpi=DPI, facecolor="white", layout="constrained")
+    return Figure(figsize=(WIDTH, height), dpi=DPI, facecolor="white", layout="constrained")
 
 
 def plot(x: str, y: str | Sequence[str], titles: str | Sequence[str] = "", height: float = 3.0) -> Any:

@@ -72,9 +72,9 @@ class Lab:
                 return question
         return self.questions[0]
 
-    def question_menu(self, size: int = 12) -> Control:
-        """A widget's menu of questions, which starts at the running example."""
-        questions = [self.example, *(q for q in self.questions if q != self.example)][:size]
+    def question_menu(self) -> Control:
+        """A widget's menu of a dozen questions, which starts at the running example."""
+        questions = [self.example, *(q for q in self.questions if q != self.example)][:12]
         return choice("question", {textwrap.shorten(q.text, 110, placeholder=" …"): q for q in questions})
 
     def claim(self, holds: object, words: str) -> None:

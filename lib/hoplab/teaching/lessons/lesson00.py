@@ -1,12 +1,11 @@
 """Lesson 00: start here."""
 
-import re
-from collections.abc import Sequence
 from itertools import islice
 
 import numpy as np
 
 from hoplab.api import ask, retrieve
+from hoplab.corpus.text import words
 from hoplab.corpus.trace import Answer, Node
 from hoplab.corpus.types import Question
 from hoplab.evaluation.metrics import exact_match
@@ -29,10 +28,6 @@ SENTENCES = (
 )
 
 
-def words(text: str) -> list[str]:
-    return re.findall(r"\w+", text.lower())
-
-
 def draw_answering() -> Shown:
     ax = canvas(27)
     steps = [
@@ -42,7 +37,7 @@ def draw_answering() -> Shown:
         ("reader", GREY),
         ("answer", GREEN),
     ]
-    question, retriever, _, reader, _ = pipeline(ax, 14.5, steps)
+    retriever = pipeline(ax, 14.5, steps)[1]
     arrow(ax, box(ax, (30, 3.5), "corpus: every passage", GOLD), retriever)
     arrow(ax, (10, 18.3), (70, 18.3), colour=BLUE, bend=-0.16)
     label(ax, (40, 25), "the reader sees the question too", BLUE, size=8, style="italic")
@@ -66,24 +61,24 @@ def draw_course() -> Shown:
     return picture(ax, "The course in five parts. " + ". ".join(" ".join(text.split()) for text, _ in parts))
 
 
-def similarity_widget(lab: Lab, sentences: Sequence[str] = SENTENCES) -> Widget:
+def similarity_widget(lab: Lab) -> Widget:
     """How like a typed text each sentence is, by shared words and by the encoder."""
-    vectors = lab.index.encoder.encode(list(sentences), kind="passage")
+    vectors = lab.index.encoder.encode(list(SENTENCES), kind="passage")
 
     def view(text: str) -> Shown:
         if not text.strip():
             return note("Type a few words, and press Enter.")
-        shared = [len(set(words(text)) & set(words(sentence))) for sentence in sentences]
+        shared = [len(set(words(text)) & set(words(sentence))) for sentence in SENTENCES]
         cosines = vectors @ lab.index.encode_query(text)
-        order, places = np.argsort(cosines), range(len(sentences))
+        order, places = np.argsort(cosines), range(len(SENTENCES))
         left, right = plot("", "", ["By words", "By embedding"], height=2.4)
         left.bar_label(left.barh(places, np.array(shared)[order], color=GREY), padding=3)
         left.set(xlabel="words in common", xticks=range(max(*shared, 3) + 1))
-        left.set_yticks(places, [sentences[row] for row in order])
+        left.set_yticks(places, [SENTENCES[row] for row in order])
         right.plot(cosines[order], places, "o", color=BLUE, markersize=7)
         right.set_xlabel("cosine with your text")
         right.grid(axis="y")
-        return picture(left, f"Sentences ranked by cosine with the typed text. Best: {sentences[order[-1]]}")
+        return picture(left, f"Sentences ranked by cosine with the typed text. Best: {SENTENCES[order[-1]]}")
 
     return Widget(view, text=textbox("your text", "Who can make me well again?"))
 
@@ -136,8 +131,8 @@ def show_steps(node: Node | None) -> Shown:
 )
 def cosine(attempt: Attempt, rng: np.random.Generator) -> None:
     east, north = np.array([1.0, 0.0]), np.array([0.0, 1.0])
-    expect(attempt, (east, north), 0.0, "These are at right angles.")
-    expect(attempt, (2 * east, 3 * east), 1.0, "These point the same way. Their lengths must not matter.")
+    expect(attempt, (east, north), 0.0, "These are at right angles. A cosine is a single number.")
+    expect(attempt, (2 * east, 3 * east), 1.0, "These point the same way. Divide by both lengths, 2 and 3.")
     expect(attempt, (east, -east), -1.0, "These point in opposite ways.")
     for first, second in rng.uniform(0, 2 * np.pi, (4, 2)):
         a, b = (
@@ -160,5 +155,7 @@ def answer(attempt: Attempt, rng: np.random.Generator) -> None:
     for question, wanted in [("Who?", "a person"), ("Where?", "a place"), ("When?", "a date")]:
         order = rng.permutation(3)
         passages = [["a person", "a place", "a date"][row] for row in order]
-        why = "Give the reader the question, and a list that holds the one best passage."
+        why = (
+            "Give `read` the question and a list that holds the one best passage. Return its reply as it is."
+        )
         expect(attempt, (question, passages, np.eye(3)[order], encode, read), read(question, [wanted]), why)

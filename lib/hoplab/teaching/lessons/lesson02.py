@@ -49,12 +49,12 @@ def rank_by_shortlist(passages: np.ndarray, queries: np.ndarray, width: int, siz
     return [rows[top(passages[rows] @ query, size)] for query, rows in shortlists]
 
 
-def practice_pairs(lab: Lab, blur: float = 2.0) -> tuple[np.ndarray, np.ndarray]:
+def practice_pairs(lab: Lab) -> tuple[np.ndarray, np.ndarray]:
     """Made-up queries and their passages, shuffled: query i is a blurred copy of passage i's vector."""
     rng = np.random.default_rng(0)
     passages = rng.permutation(lab.index.vectors - lab.index.vectors.mean(axis=0))[:1000]
     passages /= passages.std()
-    return passages + blur * rng.standard_normal(passages.shape, dtype=np.float32), passages
+    return passages + 2.0 * rng.standard_normal(passages.shape, dtype=np.float32), passages
 
 
 def train(queries: np.ndarray, passages: np.ndarray, widths: Sequence[int], steps: int = 150) -> np.ndarray:
@@ -79,7 +79,7 @@ def train(queries: np.ndarray, passages: np.ndarray, widths: Sequence[int], step
 
 def draw_nesting() -> Shown:
     ax = canvas(27)
-    rows = [(4, "roughly what it is about"), (8, "more detail"), (16, "everything the encoder knows")]
+    rows = [(4, "roughly what it is about"), (8, "more detail"), (16, "everything the\nencoder knows")]
     values = np.array([5, -4, 3, 4, -3, 2, 2, -2, 1, -2, 1, 1, -1, 2, -1, 1]) / 10
     for y, (width, meaning) in zip((22, 13.5, 5), rows, strict=True):
         label(ax, (6, y), f"m = {width}", weight="bold")
@@ -87,7 +87,7 @@ def draw_nesting() -> Shown:
             colour = BLUE if place < 4 else tint(BLUE, 0.6) if place < 8 else GREY
             box(ax, (14.5 + 4.2 * place, y), "", colour, (3.9, 5))
             label(ax, (14.5 + 4.2 * place, y), f"{value:.1f}", size=7.5)
-        label(ax, (14 + 4.2 * width, y), meaning.replace(" the encoder", " the\nencoder"), ha="left")
+        label(ax, (14 + 4.2 * width, y), meaning, ha="left")
     return picture(ax, "One vector shown three times: its first 4 numbers, its first 8, and all 16.")
 
 
@@ -120,13 +120,12 @@ def rotation_widget(lab: Lab) -> Widget:
     def view(angle: float) -> Shown:
         turned = points @ _turn(angle)
         kept = 100 * (turned[:, 0] ** 2).sum() / (turned**2).sum()
-        ax = plot(
-            "first coordinate (kept)", "second coordinate (cut)", f"The first coordinate keeps {kept:.0f}%"
-        )
+        title = f"The first coordinate keeps {kept:.0f}%"
+        ax = plot("first coordinate (kept)", "second coordinate (cut)", title, height=4.2)
         ax.vlines(turned[:, 0], 0, turned[:, 1], color=RED, linewidth=0.6, label="what the cut loses")
         ax.plot(*turned.T, "o", color=BLUE, markersize=3.5, label="the points")
         ax.plot(turned[:, 0], np.zeros(len(turned)), "|", color=INK, label="their first coordinate")
-        ax.set(xlim=(-6, 6), ylim=(-2.6, 2.6), aspect="equal")
+        ax.set(xlim=(-4, 4), ylim=(-2.6, 2.6), aspect="equal")
         return picture(
             ax, f"A long cloud of points, turned by {angle} degrees. One axis keeps {kept:.0f}% of it."
         )
@@ -180,7 +179,8 @@ def nested_loss(attempt: Attempt, rng: np.random.Generator) -> None:
     def loss(queries: np.ndarray, passages: np.ndarray) -> float:
         return float(-np.diag(log_softmax(10 * queries @ passages.T, axis=1)).mean())
 
-    for widths, why in [([4], "Cut both arrays, and rescale them."), ([2, 4, 8], "Add the widths' losses.")]:
+    first = "Cut both arrays and rescale them. `loss` takes the queries first."
+    for widths, why in [([4], first), ([2, 4, 8], "Add the widths' losses. Do not average them.")]:
         queries, passages = rng.normal(size=(2, 5, 8))
         wanted = sum(loss(nesting.prefix(queries, m), nesting.prefix(passages, m)) for m in widths)
         expect(attempt, (loss, queries, passages, widths), wanted, why)
@@ -193,7 +193,10 @@ def nested_loss(attempt: Attempt, rng: np.random.Generator) -> None:
 def two_stage(attempt: Attempt, rng: np.random.Generator) -> None:
     vectors = np.array([[-0.6, 0.0, 0.8], [0.6, 0.0, -0.8], [0.48, 0.64, 0.6], [0.0, 0.6, 0.8]])
     query = np.array([0.6, 0.0, 0.8])
-    why = "Rows 1 and 2 make the shortlist; at the full width, 2 is the better. Return rows of `vectors`."
+    why = (
+        "Rows 1 and 2 make the shortlist; at the full width, 2 is the better. Return rows of `vectors`, "
+        "not places in the shortlist. `query` is a single vector, which `nesting.prefix` can cut."
+    )
     expect(attempt, (vectors, query, 2, 2), [2, 1], why)
     for _ in range(5):
         vectors = nesting.prefix(rng.normal(size=(41, 8)), 8)

@@ -15,6 +15,7 @@ from hoplab.evaluation.clusters import quality
 from hoplab.index import clustering
 from hoplab.index.clustering import NOISE
 from hoplab.index.nesting import fit_rotation, prefix
+from hoplab.progress import progress
 from hoplab.teaching.drawing import arrow, box, canvas, label
 from hoplab.teaching.exercises import Attempt, exercise, expect
 from hoplab.teaching.figures import lines, picture, plot
@@ -37,17 +38,16 @@ def nested_vectors(lab: Lab) -> np.ndarray:
 def compare_widths(nested: np.ndarray, cluster: Clusterer = clustering.hdbscan) -> list[dict[str, float]]:
     """Cluster at each width. Score each clustering in its own space, and again at the full width."""
     rows = []
-    for width in WIDTHS:
+    for width in progress("Clustering at each width", WIDTHS):
         points = prefix(nested, width)
         labels = cluster(points)
+        largest = np.bincount(labels[labels != NOISE], minlength=1).max()
         row = {
             "width": width,
             "clusters": int(labels.max() + 1),
             "noise %": float(100 * np.mean(labels == NOISE)),
+            "in the largest %": float(100 * largest / len(labels)),
         }
-        row["in the largest %"] = float(
-            100 * np.bincount(labels[labels != NOISE], minlength=1).max() / len(labels)
-        )
         row |= {f"{name}, own width": score for name, score in quality(points, labels).items()}
         rows.append(row | {f"{name}, full width": score for name, score in quality(nested, labels).items()})
     return rows
@@ -111,7 +111,7 @@ def show_scores(results: pd.DataFrame, rulers: list[str]) -> Shown:
     for ax, score in zip(panels, scores, strict=True):
         series = {f"scored at {ruler}": results[f"{score}, {ruler}"] for ruler in rulers}
         lines(ax, list(results["width"]), series, log=True)
-        ax.set_ylim(0)
+        ax.set_ylim(min(0, ax.get_ylim()[0]))  # a Silhouette can be negative
     return picture(
         panels, f"Silhouette and Davies-Bouldin against width, scored at {' and at '.join(rulers)}."
     )
@@ -132,20 +132,17 @@ def show_shares(results: pd.DataFrame) -> Shown:
 def cut_widget(lab: Lab) -> Widget:
     """The spanning tree of the toy points, with every edge longer than a limit cut."""
     points = toy_points()
-    tree = minimum_spanning_tree(np.triu(reachability(cdist(points, points), 5), 1)).tocoo()
-    edges = np.stack([points[tree.row], points[tree.col]], axis=1)
+    tree = minimum_spanning_tree(np.triu(reachability(cdist(points, points), 5), 1)).toarray()
+    edges, lengths = points[np.argwhere(tree)], tree[tree > 0]
 
     def view(limit: float) -> Shown:
-        _, pieces = connected_components(tree.multiply(tree.toarray() <= limit).toarray(), directed=False)
+        _, pieces = connected_components(tree * (tree <= limit), directed=False)
         labels = np.where(np.bincount(pieces)[pieces] >= 5, pieces, NOISE)
         title = f"Clusters: {len(set(labels) - {NOISE})}. Noise points: {(labels == NOISE).sum()}"
         ax = plot("first coordinate", "second coordinate", title, height=3.6)
-        ax.add_collection(
-            LineCollection(list(edges[tree.data <= limit]), color=INK, lw=0.7, label="edge kept")
-        )
-        ax.add_collection(
-            LineCollection(list(edges[tree.data > limit]), color=RED, lw=0.8, ls=":", label="edge cut")
-        )
+        kept, cut = list(edges[lengths <= limit]), list(edges[lengths > limit])
+        ax.add_collection(LineCollection(kept, color=INK, lw=0.7, label="edge kept"))
+        ax.add_collection(LineCollection(cut, color=RED, lw=0.8, ls=":", label="edge cut"))
         _scatter(ax, points, labels)
         return picture(ax, f"The spanning tree, cut at {limit}. {title}.")
 
@@ -212,7 +209,7 @@ def centroids(attempt: Attempt, rng: np.random.Generator) -> None:
 def silhouette(attempt: Attempt, rng: np.random.Generator) -> None:
     line = np.array([[0.0], [2.0], [9.0], [11.0], [50.0], [52.0]])
     two, three = cdist(line[:4], line[:4]), cdist(line, line)
-    why = "Here a = 2 and b = 10. A point's distance to itself is not part of a."
+    why = "Here a = 2 and b = (9 + 11) / 2. A point's distance to itself is not part of a."
     expect(attempt, (two, np.array([0, 0, 1, 1]), 0), 0.8, why)
     expect(
         attempt, (three, np.array([0, 0, 1, 1, 2, 2]), 0), 0.8, "b looks at the nearest other cluster only."
@@ -221,5 +218,6 @@ def silhouette(attempt: Attempt, rng: np.random.Generator) -> None:
         attempt, (two, np.array([0, 1, 0, 1]), 0), -2.5 / 9, "Here a = 9 and b = 6.5. Divide by the larger."
     )
     points, labels = rng.normal(size=(12, 3)), rng.permutation(12) % 3
+    why = "Take the mean distance to each other cluster. b is the smallest of those means."
     for i, wanted in enumerate(silhouette_samples(points, labels)[:5]):
-        expect(attempt, (cdist(points, points), labels, i), float(wanted))
+        expect(attempt, (cdist(points, points), labels, i), float(wanted), why)

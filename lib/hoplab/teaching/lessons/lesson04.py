@@ -15,7 +15,7 @@ from hoplab.index.flat import top
 from hoplab.index.hierarchy import Layout, Level
 from hoplab.index.nesting import prefix
 from hoplab.teaching.drawing import arrow, box, canvas, label
-from hoplab.teaching.exercises import Attempt, exercise, expect
+from hoplab.teaching.exercises import Attempt, exercise, expect, require
 from hoplab.teaching.figures import lines, picture, plot
 from hoplab.teaching.lab import Lab
 from hoplab.teaching.palette import BLUE, GOLD, GREY, INK, tint
@@ -248,8 +248,8 @@ def compare_parents(lab: Lab) -> list[dict[str, float]]:
 
 def show_parents(rows: pd.DataFrame) -> Shown:
     """`compare_parents` as two panels, with a line for each `benchmark` if the rows name one."""
-    titles = ["Flat search's best five in the cluster", "The corpus in the cluster"]
-    panels = plot("parents, p", ["percent", "percent"], titles)
+    shares = ["% of flat search's best five", "% of the corpus"]
+    panels = plot("parents, p", shares, ["What the nearest cluster finds", "What it costs to score"])
     groups = dict(list(rows.groupby("benchmark", sort=False))) if "benchmark" in rows else {"": rows}
     for ax, column in zip(panels, ("found", "scored"), strict=True):
         lines(ax, rows["p"].unique(), {name: own[column] for name, own in groups.items()})
@@ -265,6 +265,9 @@ def parents(attempt: Attempt, rng: np.random.Generator) -> None:
     centres, nodes = at_angle(np.array([0, 50, 100])), at_angle(np.array([10, 70]))
     why = "The centres stand at 0, 50 and 100 degrees, and the nodes at 10 and 70. Put the nearest first."
     expect(attempt, (nodes, centres, 2), [[0, 1], [1, 2]], why)
+    require(
+        isinstance(attempt(nodes, centres, 2), np.ndarray), "The numbers are right. Return a numpy array."
+    )
     expect(attempt, (nodes, centres, 1), [[0], [1]], "Even for p = 1, each node gets a row.")
     expect(attempt, (nodes, centres, 5), [[0, 1, 2], [1, 2, 0]], "With fewer than p centres, take them all.")
     for _ in range(4):
@@ -279,9 +282,10 @@ def parents(attempt: Attempt, rng: np.random.Generator) -> None:
 )
 def descendants(attempt: Attempt, rng: np.random.Generator) -> None:
     children = [[[0, 1], [2]], [[0, 1], [1, 2], [3]]]
-    expect(attempt, (children[1:], 1), [1, 2], "With one level, a node's children are the passages.")
+    expect(attempt, (children[1:], 1), [1, 2], "With one level, return its children, as a sorted list.")
     expect(attempt, (children, 1), [3], "Node 1 has the child 2, which has the passage 3.")
     expect(attempt, (children, 0), [0, 1, 2], "Two paths lead to passage 1, but it is one passage.")
+    expect(attempt, ([[[1]], *children], 0), [3], "Here are three levels. Go down through all of them.")
     for _ in range(4):
         levels = random_levels(rng)
         expect(attempt, (as_lists(levels), 0), rows_under(levels, 0), "Return a sorted list.")
