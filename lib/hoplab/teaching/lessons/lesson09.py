@@ -11,7 +11,7 @@ from hoplab.corpus.trace import Answer, Retrieval
 from hoplab.corpus.types import Question
 from hoplab.evaluation.report import Report, benchmark_reports
 from hoplab.methods.baselines.flare import masked
-from hoplab.methods.registry import table_label
+from hoplab.methods.registry import name_in, table_label
 from hoplab.models.replies import Odds
 from hoplab.teaching.drawing import arrow, box, canvas, label
 from hoplab.teaching.exercises import Attempt, exercise, expect
@@ -143,7 +143,7 @@ def show_answers(found: Mapping[str, Answer]) -> Shown:
 
 def label_of(report: Report, name: str) -> str:
     """A method's label in a report: its name, followed by its stand-in."""
-    return next(label for label in report.results if label.partition(" (")[0] == name)
+    return next(label for label in report.results if name_in(label) == name)
 
 
 def stored_runs(names: Sequence[str]) -> dict[str, Report]:
