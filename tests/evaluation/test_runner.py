@@ -8,6 +8,7 @@ from hoplab import Dataset, HoplabError, Passage, Question, Report
 from hoplab.corpus.benchmarks import fitted_ids
 from hoplab.evaluation import outcomes
 from hoplab.evaluation.outcomes import run_key
+from hoplab.methods.registry import resolve
 from hoplab.models import reader
 
 PASSAGES = [
@@ -154,3 +155,13 @@ def test_new_weights_behind_a_methods_own_planner_make_a_new_run(static_index, m
     assert before == run_key(static_index, method, 5, True)
     digests["ollama:planner"] = "new"
     assert before != run_key(static_index, method, 5, True)
+
+
+@pytest.mark.parametrize(("name", "plans"), [("hipporag2", True), ("kgp", True), ("dense", False)])
+def test_new_weights_behind_the_profiles_planner_make_a_new_retrieval(static_index, monkeypatch, name, plans):
+    digests = {"ollama:planner": "old"}
+    monkeypatch.setattr(reader, "load_reader", lambda name, _: SimpleNamespace(identity=digests.get(name)))
+    index = hoplab.Index(static_index.passages, replace(static_index.profile, planner="ollama:planner"), {})
+    before = run_key(index, resolve(name), 5, False)
+    digests["ollama:planner"] = "new"
+    assert (before != run_key(index, resolve(name), 5, False)) == plans

@@ -17,7 +17,7 @@ from hoplab.files import code_checksum, fingerprint
 from hoplab.index.core import Index
 from hoplab.methods.base import Answerer
 from hoplab.methods.registry import is_ours, label, prepare, resolve
-from hoplab.models import cache
+from hoplab.models import cache, reader
 from hoplab.models.cluster import Cluster
 from hoplab.models.endpoints import is_remote
 from hoplab.progress import progress
@@ -110,14 +110,12 @@ def run_key(index: Index, method: Any, k: int, answer: bool) -> str | None:
     except TypeError:
         return None
     models = [index.encoder.identity, *map(_model_key, asdict(index.profile).values())]
-    if answer or isinstance(method, Answerer):
-        from hoplab.models.reader import load_reader
-
-        served = [name for name in [index.profile.planner] if name != "rules"]
-        served += _served_models(settings)
-        models += [
-            load_reader(name, index.profile.device).identity for name in [index.profile.reader, *served]
-        ]
+    profile, called = index.profile, _served_models(settings)
+    if reads := answer or isinstance(method, Answerer):
+        called.append(profile.reader)
+    if profile.planner != "rules" and (reads or hasattr(method, "stand_in")):  # a baseline's index uses it
+        called.append(profile.planner)
+    models += [reader.load_reader(name, profile.device).identity for name in called]
     return fingerprint(settings, models, index.passages.checksum, k, answer, code_checksum())
 
 
