@@ -273,6 +273,16 @@ def test_the_command_lists_runs_and_exports(capsys, tmp_path, monkeypatch):
     assert not any(question.text in (folder / "beam.json").read_text() for question in TEACHING.questions)
 
 
+def test_an_exported_result_keeps_its_intervals_but_not_for_other_scores(everything, tmp_path, monkeypatch):
+    result = everything["hierarchy"]
+    result.export(tmp_path, ["json"])
+    stored, table = Result.stored(result.experiment, tmp_path), replace(result, intervals={}).to_csv()
+    monkeypatch.setattr("hoplab.evaluation.experiments.result.interval", lambda values: (0, -7, 7))
+    assert stored.to_csv() == table
+    stored.runs["teaching"]["dense"]["scores"]["recall@5"][0] = 0.123
+    assert stored.interval("teaching", "dense", "recall@5")[1:] == (-7, 7)
+
+
 def test_a_run_with_nothing_to_measure_replaces_no_file(tmp_path):
     (tmp_path / "hiq-7.json").write_text("an earlier result")
     assert not hoplab.reproduce("hiq-7", out=tmp_path, **QUICK).runs

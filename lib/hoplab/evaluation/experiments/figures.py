@@ -14,6 +14,7 @@ from hoplab.evaluation.experiments.design import MEASURES
 from hoplab.evaluation.experiments.result import Result
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7")
+GRID = "#e8e8e8"
 
 
 def draw(result: Result, measure: str | None = None) -> Figure:
@@ -27,14 +28,13 @@ def draw(result: Result, measure: str | None = None) -> Figure:
     height = 3.2 if panel is _curves else 1.4 + 0.24 * len(experiment.rows)
     figure = Figure(figsize=(7.6, height), dpi=130, facecolor="white", layout="constrained")
     datasets = result.datasets(shown[0])
-    for ax, dataset in zip(
-        figure.subplots(1, len(datasets), sharey=True, squeeze=False)[0], datasets, strict=True
-    ):
+    (axes,) = figure.subplots(1, len(datasets), sharey=panel is _curves, squeeze=False)
+    for ax, dataset in zip(axes, datasets, strict=True):
         panel(ax, result, dataset, shown)
         ax.set_title(TITLES.get(dataset, dataset), fontsize=10, fontweight="bold")
         ax.spines[["top", "right"]].set_visible(False)
         ax.tick_params(labelsize=8.5)
-        ax.grid(color="#e8e8e8")
+        ax.grid(axis="both" if panel is _curves else "x", color=GRID)
         ax.set_axisbelow(True)
         ax.label_outer()
     figure.supxlabel("Seconds" if panel is _stack else MEASURES[shown[0]].title, fontsize=9.5)
@@ -46,13 +46,15 @@ def draw(result: Result, measure: str | None = None) -> Figure:
 
 
 def _name_rows(ax: Axes, result: Result) -> range:
-    rows = result.experiment.rows
-    ax.set_yticks(range(len(rows)), [row.label for row in rows])
+    """A line for each row, and a darker one between groups. Ticks are slow to draw: only the first panel has any."""
+    rows, places = result.experiment.rows, range(len(result.experiment.rows))
+    labels = [row.label for row in rows] if ax is ax.figure.axes[0] else []
+    ax.set_yticks(range(len(labels)), labels)
     ax.set_ylim(len(rows) - 0.4, -0.6)
-    for place in range(1, len(rows)):
-        if rows[place].group != rows[place - 1].group:
-            ax.axhline(place - 0.5, color="#8c8c8c", linewidth=0.6)
-    return range(len(rows))
+    borders = [place - 0.5 for place in places[1:] if rows[place].group != rows[place - 1].group]
+    for heights, colour in ((places, GRID), (borders, "#8c8c8c")):
+        ax.hlines(heights, 0, 1, colour, linewidth=0.7, transform=ax.get_yaxis_transform(), zorder=0)
+    return places
 
 
 def _dots(ax: Axes, result: Result, dataset: str, shown: Sequence[str]) -> None:

@@ -1,7 +1,7 @@
 """The scores of one experiment, question by question, and the means and intervals that follow from them."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,7 +12,7 @@ from hoplab.evaluation.experiments import tables
 from hoplab.evaluation.experiments.design import MEASURES, Experiment, Row
 from hoplab.evaluation.records import load_record, save_record
 from hoplab.evaluation.stats import Interval, interval
-from hoplab.files import bundled, write_atomically
+from hoplab.files import bundled, fingerprint, write_atomically
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,12 +42,17 @@ def summarise(values: np.ndarray) -> Interval:
 
 @dataclass(frozen=True, repr=False)
 class Result:
-    """`runs[dataset][row]["scores"][measure]` has a value for each of the first of `questions[dataset]["ids"]`."""
+    """`runs[dataset][row]["scores"][measure]` has a value for each of the first of `questions[dataset]["ids"]`.
+
+    A table takes dozens of bootstraps, so `intervals` keeps the ends of each, and is exported with the scores.
+    Its keys are fingerprints of the values that were resampled: changed scores never get an old interval.
+    """
 
     experiment: Experiment
     about: dict[str, Any]
     questions: dict[str, dict[str, Any]]
     runs: dict[str, dict[str, dict[str, Any]]]
+    intervals: dict[str, Sequence[float]] = field(default_factory=dict, compare=False)
 
     def ids(self, dataset: str) -> list[str]:
         """The questions asked, or the data set's name if the measures are of its whole corpus."""
@@ -75,7 +80,12 @@ class Result:
 
     def interval(self, dataset: str, row: str, measure: str, minus: str = "") -> Interval:
         """The 95% interval of a row's mean or, with `minus`, of its paired difference from another row."""
-        return summarise(self.observed(dataset, row, measure, minus))
+        values = self.observed(dataset, row, measure, minus)
+        if len(values) < 2:
+            return summarise(values)
+        if (key := fingerprint(values.tolist())) not in self.intervals:
+            self.intervals[key] = interval(values)[1:]
+        return Interval(float(values.mean()), *self.intervals[key])
 
     def datasets(self, measure: str) -> list[str]:
         """Those on which any row has this measure."""
@@ -137,13 +147,19 @@ class Result:
         for kind in formats if self.runs else ():
             path = Path(folder, f"{self.experiment.name}.{kind}").expanduser()
             if kind == "json":
-                save_record(path, {**self.about, "questions": self.questions, "runs": self.runs})
+                self._save(path)
                 continue
             with write_atomically(path) as file:
                 if kind == "png":
                     self.figure().savefig(file, format="png")
                 else:
                     file.write(f"{texts[kind]().rstrip()}\n".encode())
+
+    def _save(self, path: Path) -> None:
+        fresh = replace(self, intervals={})
+        fresh.to_frame()  # works out every interval that a table shows
+        scores = {"questions": self.questions, "runs": self.runs, "intervals": fresh.intervals}
+        save_record(path, self.about | scores)
 
     @classmethod
     def stored(cls, experiment: Experiment, folder: str | Path | None = None) -> "Result":
@@ -154,8 +170,8 @@ class Result:
         record = load_record(path)
         if not {"questions", "runs"} <= record.keys():
             raise HoplabError(f"{path} is a measurement, but not a result of `reproduce`.")
-        questions, runs = record.pop("questions"), record.pop("runs")
-        return cls(experiment, record, questions, runs)
+        questions, runs, intervals = record.pop("questions"), record.pop("runs"), record.pop("intervals", {})
+        return cls(experiment, record, questions, runs, intervals)
 
 
 class Results(dict[str, Result]):
