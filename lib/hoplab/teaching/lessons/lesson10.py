@@ -222,11 +222,11 @@ def side_by_side_widget(lab: Lab) -> Widget:
     )
 
 
-def show_systems(found: Mapping[str, Report], names: Sequence[str], baseline: str, metric: str) -> Shown:
-    """Each system's paired difference from the baseline, and what stood in for its language model."""
-    labels = {label_of(next(iter(found.values())), name): name for name in names}
+def show_systems(found: Mapping[str, Report]) -> Shown:
+    """Each system's gain in Recall@5 over dense search, and what stood in for its language model."""
+    labels = {label_of(next(iter(found.values())), name): name for name in SYSTEMS}
     stand_ins = "; ".join(label for label, name in labels.items() if label != name)
-    return show_gains(found, labels, baseline, metric) + note(f"Stand-ins: {stand_ins}.")
+    return show_gains(found, labels, "dense", "recall@5") + note(f"Stand-ins: {stand_ins}.")
 
 
 def draw_index_times(seconds: Mapping[str, float]) -> Shown:
@@ -243,12 +243,8 @@ def draw_index_times(seconds: Mapping[str, float]) -> Shown:
 )
 def neighbours(attempt: Attempt, rng: np.random.Generator) -> None:
     holds = np.array([[1, 1, 0], [1, 1, 0], [1, 0, 1], [0, 0, 1]])
-    expect(
-        attempt,
-        (holds, 0, 3),
-        [1, 2],
-        "Rows 1 and 2 share an entity with row 0. It is not its own neighbour.",
-    )
+    expect(attempt, (holds, 0, 4), [1, 2], "Rows 1 and 2 share an entity with row 0. Leave out row 0 itself.")
+    expect(attempt, (holds, 0, 3), [1, 2], "Entity 0 still counts: three passages are not more than 3.")
     expect(attempt, (holds, 0, 2), [1], "Three passages name entity 0, which is now too many.")
     expect(attempt, (holds, 3, 1), [], "An entity that only one passage names links nothing.")
     for _ in range(5):
@@ -263,9 +259,8 @@ def neighbours(attempt: Attempt, rng: np.random.Generator) -> None:
 )
 def step(attempt: Attempt, rng: np.random.Generator) -> None:
     line, first = np.array([[0.0, 1, 0], [1, 0, 1], [0, 1, 0]]), np.array([1.0, 0, 0])
-    expect(
-        attempt, (line, first, first, 0.5), [0.5, 0.5, 0.0], "Half moves on, and half returns to the seed."
-    )
+    why = "Half returns to the seed. The other half leaves node 0, and all of it takes that node's only edge."
+    expect(attempt, (line, first, first, 0.5), [0.5, 0.5, 0.0], why)
     middle = np.array([0.0, 1, 0])
     expect(attempt, (line, middle, first, 0.8), [0.6, 0.0, 0.4], "The middle node splits its 0.8 in two.")
     for _ in range(5):

@@ -83,11 +83,11 @@ def _fit(text: str, room: int = 21) -> str:
     return text if len(text) <= room else text[: room - 1] + "…"
 
 
-def show_weights(chain: Chain = CHAIN, each_end: int = 7) -> Shown:
+def show_weights() -> Shown:
     """The largest weights of later steps, for and against."""
-    ordered = sorted(chain.weights.later.items(), key=lambda item: item[1])
-    names, weights = zip(*ordered[:each_end], *ordered[-each_end:], strict=True)
-    ax = plot("weight", "feature of a later step", height=3.6)
+    ordered = sorted(CHAIN.weights.later.items(), key=lambda item: item[1])
+    names, weights = zip(*ordered[:7], *ordered[-7:], strict=True)
+    ax = plot("weight, in any step after the first", "feature", height=3.6)
     ax.bar_label(ax.barh(names, weights, color=[BLUE if w > 0 else RED for w in weights]), fmt=" %+.1f ")
     ax.axvline(0, color=INK, linewidth=1)
     ax.margins(x=0.1)
@@ -104,10 +104,9 @@ def refit(lab: Lab, *extra: features.Feature) -> Shown:
     report = hoplab.evaluate(held_out, chains, index=lab.index, retrieval_only=True)
     rows = []
     for name, chain in chains.items():
-        gain = "{:+.1f} ({:+.1f} to {:+.1f})".format(*report.difference(name, "refitted", "recall@5"))
         own = {f"weight of {f.__name__}": chain.weights.later.get(f.__name__) for f in extra}
         recall = {"weights": name, "Recall@5": report.mean(name, "recall@5")}
-        rows.append(recall | {"against refitted": "" if name == "refitted" else gain} | own)
+        rows.append(recall | {"against refitted": report.gain(name, "refitted", "recall@5")} | own)
     return show_table(rows)
 
 
@@ -124,7 +123,7 @@ def show_recall(runs: Mapping[str, Report]) -> Shown:
     bars(ax, list(runs), means, {m: [(i.low, i.high) for i in own] for m, own in found.items()})
     paper = [published("matrag", 4, "MatRAG", name, "recall@5") for name in TITLES]
     places = np.arange(len(runs))
-    ax.hlines(paper, places - 0.14, places + 0.45, INK, "--", "MatRAG, as published", linewidth=1)
+    ax.hlines(paper, places - 0.14, places + 0.45, INK, "--", "reported in MatRAG's paper", linewidth=1)
     origin = [report.caption()[0] for report in runs.values()] + [runs["MuSiQue"].caption()[1]]
     return picture(ax, "On every benchmark both kinds of chain are well above flat search.") + note(
         " ".join([*origin, "To repeat: python benchmarks/chain_quality.py"])
@@ -181,7 +180,8 @@ def beam(attempt: Attempt, rng: np.random.Generator) -> None:
         return step
 
     trap = scored_by(np.array([[9, 1, 0], [0, 9, 5], [0, 0, 9], [3, 2, 0]]))
-    expect(attempt, (3, trap, 1, 2), [((0, 1), 4.0)], "A beam of 1 is greedy, and no row may repeat.")
+    why = "Row 0 starts best, with 3, and a beam of 1 keeps only it. Row 1 then adds 1. No row may repeat."
+    expect(attempt, (3, trap, 1, 2), [((0, 1), 4.0)], why)
     expect(attempt, (3, trap, 2, 2), [((1, 2), 7.0), ((0, 1), 4.0)], "The second-best start wins in the end.")
     for _ in range(4):
         step, width = scored_by(rng.normal(size=(7, 6))), int(rng.integers(1, 5))
@@ -192,16 +192,23 @@ def beam(attempt: Attempt, rng: np.random.Generator) -> None:
         expect(attempt, (6, step, width, 3), kept)
 
 
+class _Steps(SimpleNamespace):
+    """As much of the library's `Steps` as the exercise needs, and short enough to show in a message."""
+
+    def __repr__(self) -> str:
+        return f"<steps from rows {self.last.tolist()} to rows {self.rows.tolist()}>"
+
+
 @exercise(
     "vectors[steps.rows] and vectors[steps.last] are two tables of the same shape, with a line for each step.",
     "The cosine of two unit vectors is the sum of their products: multiply the tables, and sum along axis 1.",
 )
 def likeness(attempt: Attempt, rng: np.random.Generator) -> None:
-    for size in (1, 4):
+    for size in (2, 4):
         vectors = rng.normal(size=(6, 3))
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         rows, last = rng.integers(6, size=(2, size))
         clues = SimpleNamespace(index=SimpleNamespace(vectors=vectors))
         wanted = [float(vectors[a] @ vectors[b]) for a, b in zip(rows, last, strict=True)]
-        steps = SimpleNamespace(clues=clues, rows=rows, last=last)
-        expect(attempt, (steps,), wanted, "Give one number for each step.")
+        steps = _Steps(clues=clues, rows=rows, last=last)
+        expect(attempt, (steps,), wanted, "Give one number for each step: pair rows[i] with last[i] only.")

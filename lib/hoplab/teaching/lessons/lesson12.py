@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator
 
 from hoplab.corpus.benchmarks import TITLES
 from hoplab.evaluation.peers import ms_at
@@ -66,33 +66,19 @@ def show_basis() -> Shown:
     )
 
 
-def _log_ms(ax: Axes, axis: str) -> None:
-    ax.set(**{f"{axis}scale": "log"})
-    getattr(ax, f"{axis}axis").set_major_formatter("{x:g}")
-    ax.minorticks_off()
-
-
-def draw_curves(ax: Axes, found: Comparison) -> None:
-    """Each index's agreement with flat search, against its time."""
-    ax.axvline(found["flat_ms"], label="flat", **LOOKS["flat"])
-    for name, contender in found["contenders"].items():
-        times, shares = zip(
-            *((point["ms"], 100 * point["recall"]) for point in contender["curve"]), strict=True
-        )
-        ax.plot(times, shares, label=name, markersize=3.5, **LOOKS[name])
-    ax.set_ylim(60, 100)
-    _log_ms(ax, "x")
-
-
 def show_curves(found: Sequence[Comparison]) -> Shown:
+    """A panel for each corpus: each index's agreement with flat search, against its time."""
     titles = [f"{one['passages']:,} passages" for one in found]
     panels = plot("ms a search (log scale)", "% of flat search's top 10", titles, height=3.3)
     for ax, one in zip(panels, found, strict=True):
-        draw_curves(ax, one)
-        ax.set_xlim(
-            0.004, max(2, 2 * found[-1]["flat_ms"], ax.get_xlim()[1])
-        )  # alike, so that panels compare
+        ax.axvline(one["flat_ms"], label="flat", **LOOKS["flat"])
         ax.axhline(95, color=GREY, linewidth=0.7, zorder=0)
+        for name, contender in one["contenders"].items():
+            times, shares = np.transpose([(point["ms"], point["recall"]) for point in contender["curve"]])
+            ax.plot(times, 100 * shares, label=name, markersize=3.5, **LOOKS[name])
+        ax.set(xscale="log", ylim=(80, 100), yticks=range(80, 101, 5))
+        ax.xaxis.set(major_locator=LogLocator(subs=(1, 3)), major_formatter="{x:g}")
+        ax.minorticks_off()
     return picture(panels, "Every index finds more of flat search's top ten as it is given more time.")
 
 
@@ -111,9 +97,10 @@ def crossover_widget(lab: Lab) -> Widget:
         ax = plot("passages (log scale)", "ms a search (log scale)", f"Finding {percent}% of the top 10", 3.3)
         for name in times[0]:
             ax.plot(list(measured), [at_size[name] for at_size in times], label=name, **LOOKS[name])
-        ax.set_xscale("log")
+        ax.set(xscale="log", yscale="log")
         ax.set_xticks(list(measured), [f"{size:,}" for size in measured])
-        _log_ms(ax, "y")
+        ax.yaxis.set_major_formatter("{x:g}")
+        ax.minorticks_off()
         rows = [{"passages": f"{size:,}"} | ms for size, ms in zip(measured, times, strict=True)]
         alt = (
             "Flat search's time rises in step with the corpus, and crosses the flatter lines of the indexes."
@@ -153,6 +140,7 @@ def best_clusters(attempt: Attempt, rng: np.random.Generator) -> None:
     expect(attempt, (100, 1, 1), 10, "Ten centroids and ten passages make 20. No other count does as well.")
     expect(attempt, (100, 4, 1), 20, "A beam of 4 opens four clusters, so smaller clusters pay.")
     expect(attempt, (1200, 1, 3), 60, "With 3 parents the clusters hold 3,600 links between them.")
+    expect(attempt, (60, 1, 1), 8, "Give a whole number: 8 clusters cost 15.5, and 7 cost a little more.")
     for _ in range(5):
         side, beam, parents = (int(n) for n in rng.integers([4, 1, 1], [30, 5, 4]))
         expect(attempt, (side**2 * beam * parents, beam, parents), side * beam * parents)
@@ -170,11 +158,13 @@ def shortlist(attempt: Attempt, rng: np.random.Generator) -> None:
         attempt, (vectors, query, origin, 3), [2, 1, 3], "Only bits count, and the earlier row wins a tie."
     )
     why = "Every number is positive here. A bit says whether it is above the centre's, for the query too."
-    expect(attempt, (vectors + 5, query + 5, origin + 5, 4), [2, 1, 3, 0], why)
+    expect(attempt, (vectors + 5, 5 - query, origin + 5, 4), [0, 1, 3, 2], why)
+    why = 'Of equal rows the earlier comes first, which np.argsort promises only with kind="stable".'
     for _ in range(5):
         vectors, query, centre = rng.normal(size=(40, 12)), rng.normal(size=12), rng.normal(size=12) / 2
         agreement = np.sign(vectors - centre) @ np.sign(query - centre)
-        expect(attempt, (vectors, query, centre, 6), sorted(range(40), key=lambda row: -agreement[row])[:6])
+        wanted = sorted(range(40), key=lambda row: -agreement[row])[:6]
+        expect(attempt, (vectors, query, centre, 6), wanted, why)
 
 
 @exercise(

@@ -4,11 +4,8 @@ import math
 
 import numpy as np
 
-import hoplab
 from hoplab.evaluation.experiments import EXPERIMENTS, Result, tables
-from hoplab.evaluation.experiments.design import MEASURES
-from hoplab.evaluation.experiments.plan import TIMINGS
-from hoplab.evaluation.experiments.verdicts import FAILS, HOLDS, INCONCLUSIVE, judge, ledger
+from hoplab.evaluation.experiments.verdicts import FAILS, HOLDS, INCONCLUSIVE, judge
 from hoplab.evaluation.stats import Interval, interval
 from hoplab.teaching.drawing import canvas, label
 from hoplab.teaching.exercises import Attempt, exercise, expect, require
@@ -21,29 +18,21 @@ from hoplab.teaching.widgets import Widget, choice, slider
 STUDIES = 40
 
 
-def stored(name: str) -> Result:
-    return Result.stored(EXPERIMENTS[name])
-
-
 def pair() -> tuple[np.ndarray, np.ndarray]:
     """Each question's Recall@5 on HotpotQA, for our `matrag` and for flat search."""
-    result = stored("hierarchy")
+    result = Result.stored(EXPERIMENTS["hierarchy"])
     return result.values("hotpotqa", "matrag", "recall@5"), result.values("hotpotqa", "dense", "recall@5")
 
 
-def show_result(result: Result, measure: str | None = None) -> Shown:
-    """One measure of a result as a figure and a table; by default, the first that it has."""
+def show_result(result: Result) -> Shown:
+    """A result's figure, and the table of its first measure."""
     experiment = result.experiment
     measured = [name for name in experiment.measures if result.datasets(name)]
     if not measured:
         return note(f"Not run yet. To run it: hoplab reproduce {experiment.name}", f"{experiment.title}.")
-    table = tables.of_measure(result, measure or measured[0])
-    figure = picture(result.figure(measure).axes, f"{experiment.title}. The table below has the figures.")
+    table = tables.of_measure(result, measured[0])
+    figure = picture(result.figure().axes, f"{experiment.title}. The table below has the figures.")
     return figure + note("", table.title) + show_table(table.rows) + note(" ".join(tables.caption(result)))
-
-
-def show_ledger(paper: str) -> Shown:
-    return show_table(ledger({name: stored(name) for name in EXPERIMENTS}, paper))
 
 
 def show_means(means: np.ndarray, whole: float, size: int) -> Shown:
@@ -118,22 +107,10 @@ def studies_widget(lab: Lab) -> Widget:
 
 
 def table_widget(lab: Lab) -> Widget:
-    """Any experiment's stored result, or a rerun of it on a few of the lab's questions."""
-
-    def view(name: str, size: int) -> Shown:
-        if not size:
-            return show_result(stored(name))
-        probe = MEASURES[EXPERIMENTS[name].measures[0]].probe
-        options = {"retrieval_only": probe == "recall", "timings": probe in TIMINGS, "split": "validation"}
-        result = hoplab.reproduce(
-            name, datasets=lab.dataset, profile=lab.index.profile, limit=size, **options
-        )
-        return show_result(result)
-
-    names = {f"{name}: {experiment.title}": name for name, experiment in EXPERIMENTS.items()}
-    sizes = {"stored, on the benchmarks": 0, "rerun now on 3 questions": 3, "rerun now on 10": 10}
-    start = next(words for words, name in names.items() if name == "hierarchy")
-    return Widget(view, name=choice("experiment", names, start), size=choice("results", sizes))
+    """Any experiment's stored result."""
+    menu = {f"{name}: {experiment.title}": experiment for name, experiment in EXPERIMENTS.items()}
+    start = next(words for words in menu if words.startswith("hierarchy"))
+    return Widget(lambda chosen: show_result(Result.stored(chosen)), chosen=choice("experiment", menu, start))
 
 
 @exercise(
@@ -149,7 +126,7 @@ def bootstrap(attempt: Attempt, rng: np.random.Generator) -> None:
         require(high > low, f"{said} Draw with replacement: a mere shuffle has the same mean every time.")
         require(
             np.allclose([low, high], wanted[1:], atol=0.06 * (wanted.high - wanted.low) + 50 / size),
-            f"{said} A resample is as long as the scores, and the interval is that of the resamples' means.",
+            f"{said} Each resample is as long as the scores. Of the resamples' means, cut 2.5% off each end.",
         )
 
 
