@@ -66,6 +66,15 @@ def test_missing_and_outdated_packages_are_named(monkeypatch):
     assert checkup.packages().words.endswith('pip install "pytest>=999" "not-installed"')
 
 
+@pytest.mark.parametrize(
+    ("ours", "extension", "state"),
+    [("7.7.1", "3.0.17", "FIX"), ("7.8.5", "1.1.11", "ok"), ("8.1.5", "3.0.17", "ok")],
+)
+def test_widgets_that_jupyterlab_cannot_draw_are_noticed(ours, extension, state, monkeypatch):
+    monkeypatch.setattr(checkup, "_version", {"ipywidgets": ours, "jupyterlab_widgets": extension}.get)
+    assert checkup.widgets().state == state
+
+
 def test_a_library_that_kills_its_process_is_reported(tmp_path, monkeypatch):
     (tmp_path / "brittle.py").write_text("import os; os._exit(9)")
     monkeypatch.chdir(tmp_path)

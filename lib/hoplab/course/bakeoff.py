@@ -43,8 +43,8 @@ def leaderboard(
             {
                 "retriever": name,
                 "by": kind,
-                f"Recall@{K}": "{:.1f} ({:.1f} to {:.1f})".format(*recall),
-                f"gain over {BASELINE}": "{:+.1f} ({:+.1f} to {:+.1f})".format(*gain),
+                f"Recall@{K}": recall.as_text(),
+                f"gain over {BASELINE}": gain.as_text(signed=True),
             }
         )
     return pd.DataFrame(rows)

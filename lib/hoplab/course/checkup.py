@@ -35,7 +35,7 @@ def examine(profile: Profile) -> Iterator[Finding]:
     if installed.state == "FIX":
         return  # the other checks need those packages
     yield from map(loads, COMPILED)
-    yield from (kernel(), machine(profile.device), cache())
+    yield from (kernel(), widgets(), machine(profile.device), cache())
     for role, name in models_of(profile).items():
         try:
             state, words = _served(locate(name, role == "encoder")) if is_remote(name) else _stored(name)
@@ -63,8 +63,7 @@ def packages() -> Finding:
     unmet = [
         f'"{need.name}{need.specifier}"'
         for need in needs_here
-        if not (found := next(iter(metadata.distributions(name=need.name)), None))
-        or not need.specifier.contains(found.version, prereleases=True)
+        if not (found := _version(need.name)) or not need.specifier.contains(found, prereleases=True)
     ]
     if unmet:
         return Finding("FIX", "packages", f"Run: {sys.executable} -m pip install {' '.join(unmet)}")
@@ -93,6 +92,15 @@ def kernel() -> Finding:
     return Finding("FIX", "kernel", f"Notebooks would run in {python}. {remedy}")
 
 
+def widgets() -> Finding:
+    """pip pairs the early ipywidgets 7.7 with a JupyterLab extension that can draw only version 8."""
+    ours, extension = _version("ipywidgets"), _version("jupyterlab_widgets")
+    if ours.startswith("7.") and not extension.startswith("1."):
+        remedy = f"Run: {sys.executable} -m pip install --upgrade ipywidgets"
+        return Finding("FIX", "widgets", f"This JupyterLab cannot draw those of ipywidgets {ours}. {remedy}")
+    return Finding("ok", "widgets", f"ipywidgets {ours}")
+
+
 def machine(device: str) -> Finding:
     import psutil
 
@@ -119,6 +127,11 @@ def cache() -> Finding:
             "note", "cache", f"{folder} has {free:.1f} GB free; a first run needs {DISK_GB}. {remedy}"
         )
     return Finding("ok", "cache", f"{folder}, with {free:.0f} GB free")
+
+
+def _version(package: str) -> str:
+    """Empty if it is not installed."""
+    return next((found.version for found in metadata.distributions(name=package)), "")
 
 
 def _stored(name: str) -> tuple[str, str]:

@@ -24,6 +24,7 @@ _HEADING = re.compile(r"^(#{1,3} .*)$", re.MULTILINE)
 _LINK = re.compile(r"\[([^\]]*)\]\([^)\s]*\.(?:ipynb|md)[^)]*\)")  # to pages that stay behind
 _SENTENCE_END = re.compile(r"(?<=[.?!]) (?=[A-Z*(])(?!Th(?:is|at) |We call )")  # those lean on the last
 _STYLE = """<style>
+.reveal .slides { text-align: left; --r-heading-text-transform: none; }
 .reveal .jp-RenderedMarkdown { font-size: 24px; }
 .reveal .jp-RenderedHTML { font-size: 18px; }
 .reveal .jp-RenderedHTML > div { max-width: none !important; }
