@@ -55,6 +55,7 @@ def test_the_rule(low, high, published, expected):
         (duel(50, 50, 2000), FAILS),  # not worse, but far short of the published 5.2
         (duel(9, 0, 100), INCONCLUSIVE),
         (duel(0, 0, 100), INCONCLUSIVE),
+        ({"matrag-paper": [0.33333] * 100, "dense": [0.3333] * 100}, INCONCLUSIVE),  # the same, but rounded
     ],
 )
 def test_a_gain_in_recall(scores, expected):

@@ -43,13 +43,14 @@ class Comparison:
 
 def compare(result: Result, trial: Trial, rival: str) -> Comparison:
     found, theirs, differing = {}, [], 0
+    rounding = 10 ** -(MEASURES[trial.measure].digits + 1)  # a third may be stored as 0.3333 or as 0.33333
     for dataset in result.runs:
         values = result.values(dataset, trial.ours, trial.measure)
         if rival:
             values = values - result.values(dataset, rival, trial.rival_measure or trial.measure)
         if len(distinct := by_question(result.ids(dataset), values)):
             found[dataset] = distinct
-            differing += len(set(np.asarray(result.ids(dataset))[np.abs(values) > 0]))
+            differing += len(set(np.asarray(result.ids(dataset))[np.abs(values) > rounding]))
             theirs.append(_published(result, trial, rival, dataset))
     paper = np.average(theirs, weights=list(map(len, found.values()))) if found else np.nan
     pooled = np.concatenate([[], *found.values()])
