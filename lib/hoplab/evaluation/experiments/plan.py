@@ -4,6 +4,7 @@ import random
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -60,6 +61,18 @@ class Plan:
     @property
     def large_corpus(self) -> str | Path | None:
         return self.corpus or ("full" if self.profile.name == "paper-hiq" else None)
+
+    @cached_property
+    def _loaded(self) -> dict[tuple[Any, str], Dataset]:
+        return {}
+
+    def dataset(self, source: Any, split: str) -> Dataset:
+        """Read and packed once, for all the experiments of this run."""
+        key = (id(source) if isinstance(source, Dataset) else source, split)
+        if key not in self._loaded:
+            found = load_dataset(source, split, self.data)
+            self._loaded[key] = replace(found, name=_short(found.name), passages=Corpus.of(found.passages))
+        return self._loaded[key]
 
     def command(self, experiment: Experiment) -> str:
         """The command line that repeats this run. It names no folder of this machine."""
@@ -169,8 +182,7 @@ def draw(experiment: Experiment, plan: Plan, source: Any, enlarge: bool = True) 
     """The first `limit` questions or, given a seed or several samples, `limit` at random for each."""
     named = isinstance(source, Dataset) or source in FILES
     split = plan.split or (experiment.split if named else "test")
-    dataset = load_dataset(source, split, plan.data)
-    dataset = replace(dataset, name=_short(dataset.name))
+    dataset = plan.dataset(source, split)
     chosen = experiment.select(dataset) if experiment.select else dataset.questions
     methods = {
         r.label: r.method for r in experiment.rows if not (r.oracle or isinstance(r.method, Clustering))
