@@ -125,10 +125,10 @@ class Result:
         return "\n\n".join(table.to_markdown() for table in tables.of_result(self))
 
     def to_latex(self) -> str:
-        return "\n\n".join(table.to_latex() for table in tables.of_result(self))
+        return "\n\n".join(table.to_latex() for table in tables.of_result(self, narrow=True))
 
     def __repr__(self) -> str:
-        return "\n\n".join(map(repr, tables.of_result(self)))
+        return "\n\n".join(map(repr, tables.of_result(self, narrow=True)))
 
     def _repr_html_(self) -> str:
         return "".join(table._repr_html_() for table in tables.of_result(self))

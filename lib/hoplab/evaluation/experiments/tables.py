@@ -30,6 +30,7 @@ _LATEX = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "]": "{]}", "*": "{*}"}
 )
+_AT_MOST_A_LINE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,12 +60,13 @@ class Table:
 
     def to_latex(self) -> str:
         def escape(text: str) -> str:
-            return " ".join(for_terminal(text).split()).translate(_LATEX)
+            return " ".join(for_terminal(text).split()).translate(_LATEX).replace("--", "-{}-")
 
-        title = self.title and rf"\noindent\textbf{{{escape(self.title)}}}"
+        title = self.title and rf"\medskip\noindent\textbf{{{escape(self.title)}}}\nopagebreak"
         grid = self._grid("latex_raw", escape)
-        fitted = grid and f"\\noindent\\resizebox{{\\linewidth}}{{!}}{{%\n{grid}}}"
-        notes = rf"{{\footnotesize {escape(' '.join(self.notes))}\par}}" if self.notes else ""
+        fitted = grid and f"\\noindent{_AT_MOST_A_LINE}{{%\n{grid}}}"
+        lines = "".join(f"\\noindent {escape(note)}\\par\n" for note in self.notes)
+        notes = lines and f"{{\\smallskip\\footnotesize\\raggedright\n{lines}}}"
         return "\n\n".join(filter(None, [title, fitted, notes]))
 
 
@@ -81,48 +83,76 @@ def listing() -> Table:
     return Table("", rows, ["", "Name one or more, or all. A dry run estimates their cost first."])
 
 
-def of_result(result: "Result", measures: Sequence[str] | None = None) -> list[Table]:
-    """A heading, a table for each measure, the verdicts, and where it all came from."""
+def of_result(result: "Result", narrow: bool = False) -> list[Table]:
+    """A heading, a table for each measure, the verdicts, and where it all came from.
+
+    A terminal and a sheet of paper are `narrow`: there each data set has its own table, and a verdict is a sentence.
+    """
     from hoplab.evaluation.experiments.verdicts import ledger
 
     experiment = result.experiment
     heading = f"{experiment.name}: {experiment.title}"
     if not result.runs:
-        return [Table(heading, notes=[f"{NOT_RUN.capitalize()}. Run: hoplab reproduce {experiment.name}"])]
-    verdicts = ledger({experiment.name: result})
-    return [
-        Table(heading),
-        *(of_measure(result, measure) for measure in measures or experiment.measures),
-        *([Table("Claims", verdicts)] if verdicts else []),
-        Table("", notes=[LEGEND, *caption(result)]),
-    ]
+        return [_not_run(result, heading)]
+    found = [Table(heading)]
+    for measure in experiment.measures:
+        apart = [_of_dataset(result, measure, dataset) for dataset in result.datasets(measure) if narrow]
+        found += apart or [of_measure(result, measure)]
+    if verdicts := ledger({experiment.name: result}):
+        found += _in_sentences(verdicts) if narrow else [Table("Claims", verdicts)]
+    return [*found, Table("", notes=[LEGEND, *caption(result)])]
+
+
+def _not_run(result: "Result", title: str) -> Table:
+    return Table(title, notes=[f"{NOT_RUN.capitalize()}. Run: hoplab reproduce {result.experiment.name}"])
 
 
 def of_measure(result: "Result", measure: str) -> Table:
-    """For each data set, three columns: the paper's figure, ours, and its interval."""
-    experiment, title = result.experiment, MEASURES[measure].title
+    """The data sets side by side."""
     if not result.datasets(measure):
-        return Table(title, notes=[f"{NOT_RUN.capitalize()}. Run: hoplab reproduce {experiment.name}"])
-    rows = [{"setting": row_title(result, row)} for row in experiment.rows]
-    for dataset in result.datasets(measure):
-        name, digits = TITLES.get(dataset, dataset), MEASURES[measure].digits
-        lines = [result.line(dataset, row, measure) for row in experiment.rows]
-        usual = Counter(line["n"] for line in lines if line["n"]).most_common(1)
-        n = usual[0][0] if usual else 0
-        columns = {
-            f"{name}: paper": [
-                "" if line["published"] is None else f"{line['published']:,g}" for line in lines
-            ],
-            f"{name}: ours" + f", n={n:,}" * (n > 1): [
-                _ours(line, n, digits) if result.has(dataset, line["row"], measure) else NOT_RUN
-                for line in lines
-            ],
-            f"{name}: 95%" if n > 1 else f"{name}: difference": [_spread(line, digits) for line in lines],
-        }
-        for heading, cells in columns.items():
-            for row, cell in zip(rows, cells, strict=True) if any(cells) else ():
-                row[heading] = cell
-    return Table(title, rows)
+        return _not_run(result, MEASURES[measure].title)
+    columns = {
+        f"{TITLES.get(dataset, dataset)}: {heading}": cells
+        for dataset in result.datasets(measure)
+        for heading, cells in _columns(result, measure, dataset).items()
+    }
+    return _by_setting(result, MEASURES[measure].title, columns)
+
+
+def _of_dataset(result: "Result", measure: str, dataset: str) -> Table:
+    title = f"{TITLES.get(dataset, dataset)}: {MEASURES[measure].title}"
+    return _by_setting(result, title, _columns(result, measure, dataset))
+
+
+def _by_setting(result: "Result", title: str, columns: dict[str, list[str]]) -> Table:
+    columns = {"setting": [row_title(result, row) for row in result.experiment.rows], **columns}
+    return Table(title, [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)])
+
+
+def _columns(result: "Result", measure: str, dataset: str) -> dict[str, list[str]]:
+    """The paper's figure, ours, and its interval. An empty column is left out."""
+    lines = [result.line(dataset, row, measure) for row in result.experiment.rows]
+    usual = Counter(line["n"] for line in lines if line["n"]).most_common(1)
+    n, digits = usual[0][0] if usual else 0, MEASURES[measure].digits
+    columns = {
+        "paper": ["" if line["published"] is None else f"{line['published']:,g}" for line in lines],
+        "ours" + f", n={n:,}" * (n > 1): [
+            _ours(line, n, digits) if result.has(dataset, line["row"], measure) else NOT_RUN for line in lines
+        ],
+        "95%" if n > 1 else "difference": [_spread(line, digits) for line in lines],
+    }
+    return {heading: cells for heading, cells in columns.items() if any(cells)}
+
+
+def _in_sentences(verdicts: Sequence[dict[str, str]]) -> list[Table]:
+    """Each claim as a title, above a sentence for each of its lines."""
+    claims: dict[str, list[str]] = {}
+    for line in verdicts:
+        if line["claim"]:
+            sentences = claims[f"Claim: {line['claim']}"] = []
+        facts = [f"{name} {line[name]}" for name in ("ours", "paper", "sample", "models") if line[name]]
+        sentences.append(f"{line['tried on']}: {line['verdict']}. {line['measure']}: {'; '.join(facts)}.")
+    return [Table(claim, notes=sentences) for claim, sentences in claims.items()]
 
 
 def row_title(result: "Result", row: Row) -> str:
