@@ -41,12 +41,14 @@ class Bench:
         self._encoders: dict[object, SharingEncoder] = {}
 
     def index(self, job: Job) -> Index:
-        key = (job.sample.passages(job.row).checksum, job.profile)
+        key = (job.sample.passages(job.row).checksum, job.profile, job.row.faults)
         if key not in self._indexes:
-            self._indexes[key] = self.unbuilt(job)
-        sound = self._indexes[key]
-        if not job.row.faults:
-            return sound
+            self._indexes[key] = self._faulty(job) if job.row.faults else self.unbuilt(job)
+        return self._indexes[key]
+
+    def _faulty(self, job: Job) -> Index:
+        """It shares its parts with the sound index."""
+        sound = self.index(replace(job, row=replace(job.row, faults=0)))
         extractor = Faulty(sound.extractor, job.row.faults)
         faulty = Index(sound.passages, replace(job.profile, entities=extractor.name), sound.parts)
         faulty.encoder, faulty.extractor = sound.encoder, extractor

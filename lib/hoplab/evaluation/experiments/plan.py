@@ -2,7 +2,7 @@
 
 import random
 import shlex
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from pathlib import Path
@@ -145,6 +145,14 @@ def jobs(experiment: Experiment, plan: Plan, enlarge: bool = True) -> Iterator[J
                 yield Job(
                     sample, row, probe, _count(plan, sample, row, probe), _profile(experiment, plan, row)
                 )
+
+
+def batches(todo: Iterable[Job]) -> list[list[Job]]:
+    """Jobs to be measured together: the response times on one sample, and any other job alone."""
+    found: dict[int, list[Job]] = {}
+    for job in todo:
+        found.setdefault(id(job.sample if job.probe == "response_time" else job), []).append(job)
+    return list(found.values())
 
 
 def reads(row: Row, probe: str) -> bool:

@@ -4,7 +4,7 @@ import json
 import math
 import platform
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache as once
 from pathlib import Path
@@ -34,17 +34,19 @@ COSTS = {"calls": "model_calls", "tokens_in": "input_tokens", "tokens_out": "out
 COVERAGE = {"root@5": "root's top 5", "leaf@5": "leaves' top 5", "leaf@all": "leaves' union"}
 
 
-def measure(bench: Bench, job: Job, resume: bool = True) -> Columns:
-    """The job's columns. Those of `evaluate` are stored question by question, and the others whole."""
-    if job.probe in ("recall", "answers"):
-        return scores(bench, job, resume)
-    key = _key(bench, job) if resume else None
+def measure(bench: Bench, batch: Sequence[Job], resume: bool = True) -> list[Columns]:
+    """Each job's columns. Those of `evaluate` are stored question by question, and the others for the whole batch."""
+    probe = batch[0].probe
+    if probe in ("recall", "answers"):
+        return [scores(bench, job, resume) for job in batch]
+    keys = [_key(bench, job) if resume else None for job in batch]
+    key = fingerprint(keys) if all(keys) else None
     if key and (stored := cache.get("experiments", [key])):
         return json.loads(stored[key])
-    columns = PROBES[job.probe](bench, job)
+    found = response_time(bench, batch) if probe == "response_time" else [PROBES[probe](bench, *batch)]
     if key:
-        cache.put("experiments", {key: json.dumps(columns).encode()})
-    return columns
+        cache.put("experiments", {key: json.dumps(found).encode()})
+    return found
 
 
 def _key(bench: Bench, job: Job) -> str | None:
@@ -85,7 +87,10 @@ def renamed(columns: Columns) -> Columns:
 
 
 def _each(job: Job, probe: Callable[[Question], Mapping[str, float | None]]) -> Columns:
-    rows = [probe(question) for question in progress(job.row.label, job.questions)]
+    return _columns([probe(question) for question in progress(job.row.label, job.questions)])
+
+
+def _columns(rows: Sequence[Mapping[str, float | None]]) -> Columns:
     return {name: [row.get(name) for row in rows] for row in rows for name in row}
 
 
@@ -121,26 +126,37 @@ def errors(bench: Bench, job: Job) -> Columns:
     return _each(job, mistakes)
 
 
-def response_time(bench: Bench, job: Job) -> Columns:
-    """Seconds with every cache bypassed. Generation is whatever follows the search, and any call within it."""
-    index, encoder = bench.index(job), bench.encoder(job)
+def response_time(bench: Bench, batch: Sequence[Job]) -> list[Columns]:
+    """Seconds with every cache bypassed. The rows take turns, so that a machine's slow minute slows them alike.
 
-    def timed(question: Question) -> dict[str, float]:
-        before = encoder.seconds
-        found = retrieve(index, question.text, job.method, job.row.k)
-        encoding = encoder.seconds - before
-        retrieval = found.trace.seconds - sum(call.seconds for call in found.trace.calls)
-        whole = found if isinstance(found, Answer) else ask(index, question.text, job.method, job.row.k)
-        parts = {"response": whole.trace.seconds, "retrieval": retrieval, "encoding": encoding}
-        parts |= {"search": retrieval - encoding, "generation": whole.trace.seconds - retrieval}
-        return {f"{part}_seconds": seconds for part, seconds in parts.items()}
-
-    _ = index.vectors
-    prepare(resolve(job.method), index)
-    ask(index, job.questions[0].text, job.method, job.row.k)  # builds what is left to build
+    Each starts at another question: a server would answer quickly the prompt that it has only just seen.
+    """
+    questions = batch[0].questions
+    for job in batch:
+        index = bench.index(job)
+        _ = index.vectors
+        prepare(resolve(job.method), index)
+        ask(index, questions[0].text, job.method, job.row.k)  # builds what is left to build
+    seconds = {}
     with cache.bypassed():
-        timed(job.questions[0])  # loads the models
-        return _each(job, timed)
+        for turn in progress("Timing", range(-1, len(questions))):  # turn -1 only warms up
+            for place, job in enumerate(batch):
+                number = (turn + place) % len(questions)
+                seconds[place, number] = _timed(bench, job, questions[number])
+    return [_columns([seconds[place, n] for n in range(len(questions))]) for place in range(len(batch))]
+
+
+def _timed(bench: Bench, job: Job, question: Question) -> dict[str, float]:
+    """Generation is whatever follows the search, and any call within it."""
+    index, encoder = bench.index(job), bench.encoder(job)
+    before = encoder.seconds
+    found = retrieve(index, question.text, job.method, job.row.k)
+    encoding = encoder.seconds - before
+    retrieval = found.trace.seconds - sum(call.seconds for call in found.trace.calls)
+    whole = found if isinstance(found, Answer) else ask(index, question.text, job.method, job.row.k)
+    parts = {"response": whole.trace.seconds, "retrieval": retrieval, "encoding": encoding}
+    parts |= {"search": retrieval - encoding, "generation": whole.trace.seconds - retrieval}
+    return {f"{part}_seconds": seconds for part, seconds in parts.items()}
 
 
 def index_time(bench: Bench, job: Job) -> Columns:
@@ -169,4 +185,4 @@ def clusters(bench: Bench, job: Job) -> Columns:
     return {name: [None if math.isnan(value) else float(value)] for name, value in found.items()}
 
 
-PROBES = {probe.__name__: probe for probe in (context, coverage, errors, response_time, index_time, clusters)}
+PROBES = {probe.__name__: probe for probe in (context, coverage, errors, index_time, clusters)}

@@ -10,7 +10,7 @@ from hoplab.evaluation.experiments.bench import Bench
 from hoplab.evaluation.experiments.catalogue import EXPERIMENTS
 from hoplab.evaluation.experiments.design import MEASURES, Experiment
 from hoplab.evaluation.experiments.estimate import estimate
-from hoplab.evaluation.experiments.plan import Job, Plan, jobs
+from hoplab.evaluation.experiments.plan import Job, Plan, batches, jobs
 from hoplab.evaluation.experiments.probes import Columns, measure
 from hoplab.evaluation.experiments.result import Result, Results
 from hoplab.evaluation.experiments.tables import Table, listing
@@ -20,8 +20,8 @@ from hoplab.methods.registry import resolve
 from hoplab.models.profiles import ROLES, Profile, choose_profile
 from hoplab.progress import progress
 
-Known = Callable[[Job], tuple[str, Columns | None] | None]
-"""If a stored report already has a job's columns: the report's name, and the columns. None for them skips the job."""
+Known = Callable[[Job], tuple[str, Columns] | None]
+"""If a stored report already has a job's columns: the report's name, and the columns."""
 
 
 def reproduce(
@@ -88,19 +88,19 @@ def run(experiments: Sequence[Experiment], plan: Plan, known: Known | None = Non
     """Each experiment's result as it finishes. One that the options leave nothing of has no scores."""
     bench, where = Bench(), environment()
     for experiment in experiments:
+        seed = (plan.seed or 0) if plan.samples > 1 else plan.seed  # None: the first questions, in order
         about = {
             "environment": where,
             "command": plan.command(experiment) if EXPERIMENTS.get(experiment.name) is experiment else "",
             "profile": plan.profile.name,
             "samples": plan.samples,
-            "seed": (plan.seed or 0)
-            if plan.samples > 1
-            else plan.seed,  # None: the first questions, in order
+            "seed": seed,
         }
         result = Result(experiment, about, {}, {})
-        for job in progress(experiment.name, list(jobs(experiment, plan))):
-            source, columns = (known and known(job)) or ("", measure(bench, job, plan.resume))
-            if columns is not None:
+        for batch in progress(experiment.name, batches(jobs(experiment, plan))):
+            source, copied = (known and known(batch[0])) or ("", None)
+            found = [copied] if copied else measure(bench, batch, plan.resume)
+            for job, columns in zip(batch, found, strict=True):
                 _add(result, job, columns, bench, source)
         yield result
 
