@@ -122,3 +122,11 @@ def test_a_slice_of_a_real_benchmark_scores_as_the_docs_say(capsys, benchmarks, 
         for metric in ("recall@5", "f1"):
             then = stored.values(method, metric)[:limit].mean()
             assert fresh.mean(method, metric) == pytest.approx(then, abs=tolerance)
+
+
+@pytest.mark.parametrize(("own", "timeout"), [({}, "16"), ({"OPENBLAS_THREAD_TIMEOUT": "20"}, "20")])
+def test_importing_hoplab_shortens_numpys_spinning_before_numpy_loads(own, timeout):
+    others = {name: value for name, value in os.environ.items() if name != "OPENBLAS_THREAD_TIMEOUT"}
+    code = "import hoplab, os, sys; print(os.environ['OPENBLAS_THREAD_TIMEOUT'], 'numpy' in sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], env=others | own, capture_output=True, text=True)
+    assert done.stdout.split() == [timeout, "False"]

@@ -10,12 +10,14 @@ import os
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # GNU OpenMP's threads spin while they wait for each other, 300,000 times by default. On a busy machine that
 # keeps the awaited thread off its core, and the reader crawls. OpenMP looks here once, when it is loaded.
 if "OMP_WAIT_POLICY" not in os.environ:
     os.environ.setdefault("GOMP_SPINCOUNT", "1000")
+# Those of numpy's OpenBLAS spin on after a search, for 2**28 cycles by default, on cores that the reader needs.
+os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "16")
 
 _HOMES = {
     "api": ["ask", "retrieve"],
