@@ -31,6 +31,7 @@ QUESTIONS = {
     "dense": 200,
     "matrag": 50,
     "matrag-paper": 30,
+    "matrag-released": 30,
     "chain": 200,
     "chain-rerank": 30,
 }
@@ -77,6 +78,8 @@ def main(name: str = "musique") -> None:
     flat = flat_index(index.vectors)  # a flat search takes the same time whoever encoded the passages
     sample = [dataset.passages[row] for row in np.random.default_rng(0).permutation(len(index))[:INDEXED]]
 
+    for method in QUESTIONS.keys() - {"stock"}:
+        prepare(resolve(method), index)
     query = {}
     with cache.bypassed():
         for method, count in QUESTIONS.items():
@@ -85,7 +88,6 @@ def main(name: str = "musique") -> None:
                     lambda q: flat.search(stock.encode([f"query: {q}"]), 5), questions[:count]
                 )
             else:
-                prepare(resolve(method), index)
                 query[method] = mean_seconds(
                     partial(hoplab.retrieve, index, method=method), questions[:count]
                 )

@@ -11,12 +11,14 @@ from dataclasses import replace
 from reports import update_report
 
 import hoplab
-from hoplab.methods.matrag import MATRAG, PAPER
+from hoplab.methods.matrag import MATRAG, PAPER, RELEASED
 
 METHODS = {
     **{name: name for name in ("dense", "bm25", "matrag", "matrag-paper", "matrag-released")},
     **{f"matrag-paper, beam {beam}": replace(PAPER, beam=beam) for beam in (4, 16, 64)},
     "matrag-paper, no hierarchy": replace(PAPER, hierarchy=False),
+    "matrag-released, no hierarchy": replace(RELEASED, hierarchy=False),
+    "matrag-released, alpha=1": replace(RELEASED, alpha=1),
     **{f"matrag, beam {beam}": replace(MATRAG, beam=beam) for beam in (1, 4, 16)},
     "matrag, no hierarchy": replace(MATRAG, hierarchy=False),
     "matrag, no linked passages": replace(MATRAG, linked=0),

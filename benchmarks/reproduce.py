@@ -5,7 +5,7 @@
 Where another script here has stored the same method's scores, on the same questions, corpus and models, they are
 copied and the result says so. A report does not record the code that made it: after changing a method, rerun its
 own script first, or pass --fresh to copy nothing.
---copy-only runs nothing, and stores what can be copied. Any run replaces the experiment's whole file.
+Any run replaces the experiment's whole file.
 """
 
 import sys
@@ -26,7 +26,6 @@ from hoplab.methods.baselines.controls import ClosedBook
 from hoplab.methods.hiq import ABLATIONS, HiQ
 from hoplab.methods.registry import METHODS, name_in, resolve
 
-ONLY = "--copy-only"
 REPORTS = ("hiq-{}", "hiq-ablations-{}", "baselines/answers-{}", "matrag-{}", "baselines/recall-{}")
 LABELS: dict[str, Any] = {name: name for name in METHODS} | MATRAGS | {"closed-book": ClosedBook()}
 LABELS |= {name: HiQ(**settings) for name, settings in ABLATIONS.items()}
@@ -48,10 +47,6 @@ def known(job: Job) -> tuple[str, Columns] | None:
     return None
 
 
-def known_or_skipped(job: Job) -> tuple[str, Columns | None]:
-    return known(job) or ("", None)
-
-
 def same_setting(stored: Report, job: Job) -> bool:
     return (
         stored.ids[: job.count] == [question.id for question in job.questions]
@@ -70,8 +65,8 @@ def same_method(label: str, job: Job) -> bool:
 
 def main(arguments: Sequence[str]) -> None:
     out = ["--out", str(bundled("data/results/reproduce")), "--format", "json"]
-    options = parser().parse_args(["reproduce", *out, *(word for word in arguments if word != ONLY)])
-    reproduce(options, None if not options.resume else known_or_skipped if ONLY in arguments else known)
+    options = parser().parse_args(["reproduce", *out, *arguments])
+    reproduce(options, known if options.resume else None)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ METHODS = {
     "bm25": (t.GREY, "matrag-"),
     "dense": (t.GREY, "chain/"),
     "matrag-paper": (t.RED, "matrag-"),
+    "matrag-released": (t.RED, "matrag-"),
     "matrag": (t.RED, "matrag-"),
     "chain": (t.BLUE, "chain/"),
     "chain-rerank": (t.BLUE, "chain/"),
@@ -26,7 +27,8 @@ def main() -> None:
     for method, (colour, prefix) in METHODS.items():
         recall = mean(t.stored_report(prefix + name).mean(method, "recall@5") for name in TITLES)
         ax.scatter(ms[method], recall, color=colour, s=45, zorder=3)
-        ax.annotate(method, (ms[method], recall), (-3, 5), textcoords="offset points", ha="right")
+        offset, side = ((0, -15), "center") if method == "matrag-released" else ((-3, 5), "right")
+        ax.annotate(method, (ms[method], recall), offset, textcoords="offset points", ha=side)
     for paper, table, system in [("matrag", 4, "MatRAG"), ("hiq", 2, "Hi-Q")]:
         recall = mean(published(paper, table, system, name, "recall@5") for name in TITLES)
         ax.axhline(recall, color=t.GREY, linestyle="--", linewidth=1)

@@ -86,7 +86,8 @@ def headline() -> str:
     milliseconds = {method: f"{1000 * s:,.0f}" for method, s in load_record("speed/chain")["query"].items()}
     ours = {
         "dense": ("one search by vectors", "chain/"),
-        "matrag-paper": ("MatRAG as published", "matrag-"),
+        "matrag-paper": ("MatRAG as its paper prints it", "matrag-"),
+        "matrag-released": ("MatRAG as its authors' notebook runs it", "matrag-"),
         "matrag": ("MatRAG with our additions", "matrag-"),
         "chain": ("evidence chains", "chain/"),
         "chain-rerank": ("chains, read again by a cross-encoder", "chain/"),

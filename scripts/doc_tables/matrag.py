@@ -1,6 +1,7 @@
 """The tables of docs/matrag.md."""
 
 from dataclasses import fields
+from statistics import mean
 
 from doc_tables.common import markdown
 
@@ -25,21 +26,17 @@ def matrag_presets() -> str:
 def matrag_recall() -> str:
     reports, rows = benchmark_reports("matrag-"), []
     for method in MAIN:
-        row = {"method": f"`{method}`"} | dict.fromkeys(reports, "not measured")
+        row = {"method": f"`{method}`"}
         for title, report in reports.items():
-            if method in report.results:
-                row[title] = f"{report.mean(method, 'recall@2'):.1f} / {report.mean(method, 'recall@5'):.1f}"
-                if method != "dense":
-                    row[title] += " ({:+.1f}; {:+.1f} to {:+.1f})".format(
-                        *report.difference(method, "dense", "recall@5")
-                    )
+            row[title] = f"{report.mean(method, 'recall@2'):.1f} / {report.mean(method, 'recall@5'):.1f}"
+            if method != "dense":
+                gain = report.difference(method, "dense", "recall@5")
+                row[title] += " ({:+.1f}; {:+.1f} to {:+.1f})".format(*gain)
         rows.append(row)
-    gain = sum(report.difference("matrag", "dense", "recall@5")[0] for report in reports.values()) / len(
-        reports
-    )
+    lead = mean(report.difference("matrag", "dense", "recall@5").mean for report in reports.values())
     most = max(report.values("matrag", "scored").max() for report in reports.values())
     return (
-        f"{markdown(rows)}\n\n`matrag` is {gain:.1f} points above `dense` on average, and none of its hops "
+        f"{markdown(rows)}\n\n`matrag` is {lead:.1f} points above `dense` on average, and none of its hops "
         f"scores more than {most:.1%} of the passages.\n\n"
         + "\n".join(f"- {report.caption()[0]}" for report in reports.values())
     )
@@ -57,7 +54,6 @@ def matrag_ablations() -> str:
             | {
                 title: f"{report.mean(method, 'recall@5'):.1f} ({report.mean(method, 'scored'):.0%})"
                 for title, report in reports.items()
-                if method in report.results
             }
             for method in methods
         ]

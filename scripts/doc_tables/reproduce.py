@@ -5,7 +5,6 @@ from functools import cache
 
 from doc_tables.common import markdown
 
-from hoplab.corpus.benchmarks import TITLES
 from hoplab.evaluation.experiments import EXPERIMENTS, Result, tables
 from hoplab.evaluation.experiments.verdicts import ledger
 from hoplab.plain import for_markdown
@@ -23,30 +22,11 @@ def _ledger(paper: str) -> list[dict[str, str]]:
     return ledger(_results(), paper)
 
 
-def _missing(result: Result) -> str:
-    if not result.runs:
-        return "not run yet"
-    lacking = [measure for measure in result.experiment.measures if not result.datasets(measure)]
-    lacking += dict.fromkeys(
-        row.name
-        for measure in result.experiment.measures
-        for dataset in result.datasets(measure)
-        for row in result.experiment.rows
-        if not result.has(dataset, row.label, measure)
-    )
-    where = ", ".join(TITLES[dataset] for dataset in result.runs)
-    return where + f"; not run yet, or not on each: {'; '.join(lacking)}" * bool(lacking)
-
-
 def reproduce_experiments() -> str:
     return markdown(
         [
-            {
-                "Experiment": f"[`{name}`](experiments.md#{name})",
-                "Shows": result.experiment.title,
-                "Stored results": _missing(result),
-            }
-            for name, result in _results().items()
+            {"Experiment": f"[`{name}`](experiments.md#{name})", "Shows": experiment.title}
+            for name, experiment in EXPERIMENTS.items()
         ]
     )
 
@@ -55,9 +35,6 @@ def reproduce_results() -> str:
     sections = []
     for name, result in _results().items():
         sections += [f"## {name}", f"{result.experiment.title}."]
-        if not result.runs:
-            sections.append(f"Not run yet. Run `hoplab reproduce {name}`.")
-            continue
         shown = [measure for measure in result.experiment.measures if measure not in LEFT_TO_THE_COMMAND]
         sections += [tables.of_measure(result, measure).to_markdown() for measure in shown]
         sections.append(for_markdown(" ".join(tables.caption(result))))

@@ -21,6 +21,8 @@ from hoplab.evaluation.experiments.claims import CLAIMS
 from hoplab.evaluation.experiments.faults import Faulty
 from hoplab.evaluation.experiments.plan import jobs
 from hoplab.evaluation.experiments.run import make_plan
+from hoplab.evaluation.experiments.tables import Table
+from hoplab.evaluation.experiments.verdicts import ledger
 from hoplab.evaluation.published import published_rows
 from hoplab.files import bundled
 from hoplab.index.clustering import cluster_level
@@ -359,3 +361,39 @@ def test_stored_results_have_only_rows_and_measures_that_still_exist():
         for rows in json.loads(path.read_bytes())["runs"].values():
             assert rows.keys() <= {row.label for row in experiment.rows}
             assert all(run["scores"].keys() <= set(experiment.measures) for run in rows.values())
+
+
+def test_a_terminal_and_latex_get_a_table_for_each_benchmark_and_verdicts_in_sentences():
+    result = hoplab.reproduce("matrag-4", stored=True)
+    first = ledger({"matrag-4": result})[0]
+    for text in (repr(result), result.to_latex()):
+        assert all(f"{name}: Recall@5" in text for name in ("HotpotQA", "2Wiki", "MuSiQue"))
+        assert f"matrag-paper: {first['verdict']}. Recall@5: ours {first['ours']}; paper +7.2" in text
+    assert max(len(line) for line in repr(result).splitlines() if line.startswith("---")) <= 100
+    assert "-{}-limit" in Table("", notes=["--limit"]).to_latex()  # two hyphens would be set as a dash
+
+
+@pytest.mark.parametrize("name", EXPERIMENTS)
+def test_every_experiment_is_stored_whole_with_the_intervals_of_its_scores(name):
+    stored = hoplab.reproduce(name, stored=True)
+    assert "not run yet" not in repr(stored).lower()
+    measure = stored.experiment.measures[0]
+    figure = (stored.datasets(measure)[0], stored.experiment.rows[-1].label, measure)
+    fresh = replace(stored, intervals={}).interval(*figure)
+    assert stored.interval(*figure) == pytest.approx(fresh, rel=0.05, nan_ok=True)
+
+
+def test_timed_rows_take_turns_at_different_questions_and_keep_their_own_seconds(tiny, monkeypatch):
+    turns = []
+
+    def timed(bench, job, question):
+        turns.append((job.row.name, question.id))
+        return {"response_seconds": 10 * int(job.row.name) + tiny.questions.index(question)}
+
+    monkeypatch.setattr("hoplab.evaluation.experiments.probes._timed", timed)
+    race = Experiment("race", "Two rows", (Row("1", "dense"), Row("2", "bm25")), ("response_seconds",))
+    result = hoplab.reproduce(race, datasets=tiny, profile="static", resume=False)
+    assert [row for row, _ in turns] == ["1", "2"] * 4
+    assert all(one != other for (_, one), (_, other) in zip(turns[::2], turns[1::2], strict=True))
+    assert result.values("teaching", "1", "response_seconds").tolist() == [10, 11, 12]
+    assert result.values("teaching", "2", "response_seconds").tolist() == [20, 21, 22]

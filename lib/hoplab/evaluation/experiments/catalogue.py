@@ -9,7 +9,7 @@ from hoplab.evaluation.experiments.design import Clustering, Experiment, Row
 from hoplab.evaluation.hiq_plans import oracle
 from hoplab.methods.baselines.controls import ClosedBook
 from hoplab.methods.hiq import ABLATIONS, HiQ
-from hoplab.methods.matrag import MATRAG, PAPER
+from hoplab.methods.matrag import MATRAG, PAPER, RELEASED
 from hoplab.models.profiles import PROFILES
 
 STATIC = PROFILES["static"].encoder
@@ -246,8 +246,14 @@ _OURS = [
     Experiment(
         "released",
         "MatRAG as printed, and as its notebook runs",
-        systems("dense", "matrag-paper", "matrag-released"),
-        RECALL,
+        (
+            *systems("dense", "matrag-paper", "matrag-released", k=K),
+            Row("matrag-released, no hierarchy", replace(RELEASED, hierarchy=False), k=K),
+            Row("matrag-released, alpha=1", replace(RELEASED, alpha=1), k=K),
+        ),
+        (*RECALL, "f1", "scored"),
+        note="With alpha=1, entity overlap has no part in a score. matrag-released scores chunks, which outnumber "
+        "the passages, so its share can pass 100%. The last two rows were added after the third was scored.",
     ),
     Experiment(
         "beam",
